@@ -1,0 +1,1 @@
+"""A small, fast question-answering reader."""

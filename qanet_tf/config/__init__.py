@@ -1,0 +1,1 @@
+"""Settings as dataclasses, and the flags and commands made from them."""

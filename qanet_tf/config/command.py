@@ -1,0 +1,33 @@
+"""What every command shares: --help, logs on standard error, and one-line errors."""
+
+import logging
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from qanet_tf.config.errors import UserError
+from qanet_tf.config.flags import S, describe_flags, parse_flags
+
+
+def run_command(settings: type[S], main: Callable[[S], None], arguments: Sequence[str] | None = None) -> None:
+    """Call `main` with the settings that the command line asks for. Its module's docstring is the usage text."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if {"--help", "--helpfull", "--helpshort", "-h"} & set(arguments):
+        print(f"{main.__globals__['__doc__'].strip()}\n\n{describe_flags(settings)}")
+        return
+    log, handler = logging.getLogger("qanet_tf"), logging.StreamHandler()
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)
+    try:
+        main(parse_flags(settings, arguments))
+    except UserError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{Path(error.filename)}: {error.strerror}." if isinstance(error.filename, str) else str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _fail(message: str) -> None:
+    print("error:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(1)

@@ -1,0 +1,1 @@
+"""Files → examples → tokens → windows → batches; word vectors; downloads."""

@@ -1,0 +1,1 @@
+"""Keras layers, one idea a file. Axes: B batch, C context tokens, Q question tokens, T either, D width, H heads."""

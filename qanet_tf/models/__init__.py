@@ -1,0 +1,1 @@
+"""Layers assembled into readers, and what runs them on each backend."""

@@ -1,0 +1,1 @@
+"""The Reader, span search, ensembles and the run folder."""

@@ -1,0 +1,1 @@
+"""EM, F1 and AvNA, their breakdowns, and the report."""

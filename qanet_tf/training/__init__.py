@@ -1,0 +1,1 @@
+"""The schedule, the loss, checkpoints and the training loop."""
