@@ -1,56 +1,102 @@
-"""Question files become examples."""
+"""A question file, in any format that docs/data.md lists, becomes checked examples."""
 
-import gzip
-import json
 import logging
 import zlib
+from collections import Counter
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from qanet_tf.config.errors import UserError
 from qanet_tf.data.answers import locate
+from qanet_tf.data.contents import read_json
 from qanet_tf.data.examples import Example
+from qanet_tf.data.fields import CONTEXT, ID, Fields, Malformed, as_text, first_of, shown
+from qanet_tf.data.labels import detected_label, labels_of, marked_impossible
+from qanet_tf.data.layouts import questions_in
+
+__all__ = ["read_examples", "read_json"]
 
 log = logging.getLogger(__name__)
 
 
-def read_json(path: Path) -> Any:
-    try:
-        data = path.read_bytes()
-        return json.loads((gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).decode("utf-8-sig"))
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror or error}.") from None
-    except (ValueError, EOFError, RecursionError, zlib.error) as error:
-        raise UserError(f"{path}: not valid JSON: {error}.") from None
-
-
 def read_examples(path: Path, need: Literal["questions", "answers", "spans"], skip_bad: bool = False) -> list[Example]:
-    examples, repaired, skipped = [], 0, 0
-    for article in read_json(path)["data"]:
-        for paragraph in article["paragraphs"]:
-            context = paragraph["context"]
-            for qa in paragraph["qas"]:
-                name, answers, start = str(qa["id"]), None, None
-                if need != "questions":
-                    if "answers" not in qa:
-                        raise UserError(f"{path}, question {name}: no answers are given. Use a labelled file.")
-                    answers = tuple(answer["text"] for answer in qa["answers"])
-                if need == "spans" and answers:
-                    answers = (answers[0].strip(), *answers[1:])
-                    stated = qa["answers"][0].get("answer_start")
-                    start = locate(answers[0], context, stated)
-                    if start is None and skip_bad:
-                        skipped += 1
-                        continue
-                    if start is None:
-                        raise UserError(
-                            f'{path}, question {name}: the answer "{answers[0]}" is not in its paragraph. '
-                            "Fix it, or pass --skip_bad_examples."
-                        )
-                    repaired += start != stated
-                examples.append(Example(name, qa["question"], context, answers, start, article.get("title", "")))
-    if repaired or skipped:
-        log.warning("%s: repaired %d offsets, skipped %d examples.", path, repaired, skipped)
+    """`need` is "questions" to predict, "answers" to score, and "spans" to train.
+
+    Only training checks that answers are in their paragraphs, and `skip_bad` drops the examples that it cannot use.
+    """
+    examples = []
+    places: dict[str, str] = {}
+    contexts: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for number, (place, fields) in enumerate(questions_in(path), 1):
+        given = ""
+        try:
+            given = as_text(first_of(fields, ID), "id").strip()
+            question = as_text(fields["question"], "question")
+            context = as_text(first_of(fields, CONTEXT), "context")
+            title = as_text(fields.get("title"), "title")
+            # The checksum keeps predictions from being scored against other questions that stand in the same rows.
+            key = given or f"{number}-{zlib.crc32(' '.join(question.split()).encode()):08x}"
+            if key in places:
+                raise Malformed(f"the id is used twice, at {places[key]} and at {place}. Give each question its own.")
+        except Malformed as error:
+            raise UserError(f"{_where(path, place, given)}: {error}") from None
+        places[key] = place
+        context = contexts.setdefault(context, context)
+
+        answers, start = None, None
+        try:
+            if need == "answers":
+                answers = tuple(text for text, _ in labels_of(fields))
+            elif need == "spans":
+                answers, start = _training_answers(fields, question, context, counts)
+        except Malformed as error:
+            if need == "spans" and skip_bad:
+                counts["skipped"] += 1
+                if counts["skipped"] == 1:
+                    first_skipped = f"{_where(path, place, given)}: {error}"
+                continue
+            way_out = "Fix it, or pass --skip_bad_examples." if need == "spans" else "Fix it, or score another file."
+            raise UserError(f"{_where(path, place, given)}: {error} {way_out}") from None
+        examples.append(Example(key, question, context, answers, start, title))
+
+    if not examples and counts["skipped"]:
+        raise UserError(f"{first_skipped} No other question in the file can be used either.")
     if not examples:
-        raise UserError(f"{path}: holds no questions.")
+        raise UserError(f"{path}: the file holds no questions.")
+    if counts["repaired"]:
+        log.warning("%s: repaired %d of %d answer offsets from their text.", path, counts["repaired"], counts["spans"])
+    if counts["skipped"]:
+        log.warning("%s: skipped %d of %d examples. The first: %s", path, counts["skipped"], number, first_skipped)
+    if unanswerable := sum(example.answers == () for example in examples):
+        log.info("%s: %d of %d questions are labelled as having no answer.", path, unanswerable, len(examples))
     return examples
+
+
+def _training_answers(
+    fields: Fields, question: str, context: str, counts: Counter[str]
+) -> tuple[tuple[str, ...], int | None]:
+    """The answers, the first as its paragraph spells it, and where that one starts."""
+    if not question.strip() or not context.strip():
+        raise Malformed(f"the {'context' if question.strip() else 'question'} is empty.")
+    labels = labels_of(fields)
+    if detected := detected_label(fields, context):
+        labels = [detected, *(label for label in labels if label[0] != detected[0])]
+    if marked_impossible(fields) == bool(labels):
+        raise Malformed(f"is_impossible is {'true, but it has an' if labels else 'false, but it has no'} answer.")
+    if not labels:
+        return (), None
+
+    text, stated = labels[0]
+    if stated is not None and stated >= 0:
+        stated += len(text) - len(text.lstrip())
+    if (span := locate(text.strip(), context, stated)) is None:
+        raise Malformed(f"the answer {shown(text)} is not in its paragraph.")
+    start, end = span
+    counts["spans"] += 1
+    counts["repaired"] += start != stated
+    return (context[start:end], *(other for other, _ in labels[1:])), start
+
+
+def _where(path: Path, place: str, given_id: str) -> str:
+    return f"{path}, question {shown(given_id)[1:-1]}" if given_id else f"{path}, {place}"
