@@ -58,7 +58,8 @@ def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
-            cause = "it is cut short" if cut else error.msg.removesuffix(" at")
+            near = text[max(error.pos - 10, 0) : error.pos + 20]
+            cause = "it is cut short" if cut else f"{error.msg.removesuffix(' at')}, near {near!r}"
             raise UserError(f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({cause}).") from None
         except RecursionError:
             raise UserError(f"{path}, line {line}: the JSON is nested too deeply. Keep it within 500 levels.") from None

@@ -1,8 +1,11 @@
 """A question file, in any format that docs/data.md lists, becomes checked examples."""
 
+import contextlib
+import gc
 import logging
 import zlib
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -19,6 +22,19 @@ __all__ = ["read_examples", "read_json"]
 log = logging.getLogger(__name__)
 
 
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large file becomes millions of objects with no cycles, and scanning them takes a fifth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def read_examples(path: Path, need: Literal["questions", "answers", "spans"], skip_bad: bool = False) -> list[Example]:
     """`need` is "questions" to predict, "answers" to score, and "spans" to train.
 
@@ -68,7 +84,7 @@ def read_examples(path: Path, need: Literal["questions", "answers", "spans"], sk
         log.warning("%s: repaired %d of %d answer offsets from their text.", path, counts["repaired"], counts["spans"])
     if counts["skipped"]:
         log.warning("%s: skipped %d of %d examples. The first: %s", path, counts["skipped"], number, first_skipped)
-    if unanswerable := sum(example.answers == () for example in examples):
+    if need == "spans" and (unanswerable := sum(example.answers == () for example in examples)):
         log.info("%s: %d of %d questions are labelled as having no answer.", path, unanswerable, len(examples))
     return examples
 
@@ -80,7 +96,7 @@ def _training_answers(
     if not question.strip() or not context.strip():
         raise Malformed(f"the {'context' if question.strip() else 'question'} is empty.")
     labels = labels_of(fields)
-    if detected := detected_label(fields, context):
+    if "detected_answers" in fields and (detected := detected_label(fields["detected_answers"], context)):
         labels = [detected, *(label for label in labels if label[0] != detected[0])]
     if marked_impossible(fields) == bool(labels):
         raise Malformed(f"is_impossible is {'true, but it has an' if labels else 'false, but it has no'} answer.")
@@ -95,7 +111,7 @@ def _training_answers(
     start, end = span
     counts["spans"] += 1
     counts["repaired"] += start != stated
-    return (context[start:end], *(other for other, _ in labels[1:])), start
+    return (context[start:end], *[other for other, _ in labels[1:]]), start
 
 
 def _where(path: Path, place: str, given_id: str) -> str:

@@ -2,12 +2,11 @@
 
 import ast
 import contextlib
-import itertools
 import json
 import re
 from typing import Any
 
-from qanet_tf.data.fields import ANSWERS, START, Fields, Malformed, as_text, first_of, shown
+from qanet_tf.data.fields import ANSWERS, CONTEXT, START, Fields, Malformed, as_text, first_of, shown
 
 Label = tuple[str, int | None]  # an answer's text and its stated offset
 
@@ -19,20 +18,24 @@ _OFFSET = re.compile(r"\s*(?:(\d{1,12})(?:\.0*)?\s*$|\[\s*(\d{1,12})\b)")
 
 def labels_of(fields: Fields) -> list[Label]:
     """Empty where the question has no answer, which some files write as a blank text."""
-    answers, starts = first_of(fields, ANSWERS), first_of(fields, START)
+    answers = first_of(fields, ANSWERS)
     if answers is None:
         if marked_impossible(fields):
             return []
         raise Malformed('no answers are given, in an "answers" field or an "answer" column.')
-    if isinstance(answers, str) and _PRINTED.match(answers):
+    if isinstance(answers, str) and _PRINTED.match(answers) and answers not in str(first_of(fields, CONTEXT)):
         answers = _parse_printed(answers)
+    holder = fields
     if isinstance(answers, dict):
-        answers, starts = _text_field(answers), answers.get("answer_start")
+        holder, answers = answers, _text_field(answers)
 
     labels = []
-    for answer, start in zip(_listed(answers), itertools.chain(_listed(starts), itertools.repeat(None)), strict=False):
+    for index, answer in enumerate(_listed(answers)):
         if isinstance(answer, dict):
             answer, start = _text_field(answer), answer.get("answer_start")
+        else:
+            starts = _listed(first_of(holder, START))
+            start = starts[index] if index < len(starts) else None
         if (text := as_text(answer, "answer")).strip():
             labels.append((text, _offset(start)))
     return labels
@@ -46,9 +49,9 @@ def marked_impossible(fields: Fields) -> bool | None:
     return bool(flag) if isinstance(flag, int) else None
 
 
-def detected_label(fields: Fields, context: str) -> Label | None:
+def detected_label(detected: Any, context: str) -> Label | None:
     """The first answer that MRQA marks in the context. Its `answers` also lists spellings that are not there."""
-    match fields.get("detected_answers"):
+    match detected:
         case [{"text": str(text), "char_spans": [[int(start), int(end)], *_]}, *_]:
             pass
         case {"text": [str(text), *_], "char_spans": [{"start": [int(start), *_], "end": [int(end), *_]}, *_]}:

@@ -36,7 +36,7 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
         return
     text = decode(path, data)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if text.strip() and suffix not in (".json", ".jsonl") and not _OPENS_AS_JSON.match(text):
+    if text and not text.isspace() and suffix not in (".json", ".jsonl") and not _OPENS_AS_JSON.match(text):
         del text
         yield from csv_rows(path, data)
         return
