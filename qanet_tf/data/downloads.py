@@ -39,7 +39,7 @@ def fetch(flag: Literal["train_file", "dev_file", "vectors"]) -> Path:
     try:
         pooch.retrieve(url, f"sha256:{sha256}", path.name, path.parent, downloader=downloader)
     except requests.HTTPError as error:
-        cause = f"the server answered {error.response.status_code}"
+        cause = f"the server refused ({error})"
     except requests.RequestException:
         cause = "the connection failed or broke off"
     except ValueError:

@@ -50,20 +50,24 @@ def map_vectors(vocab: Path) -> np.ndarray:
 
 
 def read_rows(vocab: Path) -> dict[str, int]:
-    """Each word's row of the vectors, most frequent word first: spaCy keeps its keys in that order, but not its rows."""
+    """Each word's row of the vectors, most frequent word first. spaCy keeps its keys in that order, not its rows."""
     import srsly
-    from spacy.strings import StringStore
+    from spacy.strings import get_string_id
+    from spacy.symbols import IDS
 
-    size = len(map_vectors(vocab))
     try:
-        # The store also knows the words that spaCy numbers instead of hashing, such as "agent" and "number".
-        strings = StringStore(json.loads((vocab / "strings.json").read_bytes()))
-        rows = {strings[key]: int(row) for key, row in srsly.read_msgpack(vocab / "key2row").items() if key in strings}
-    except (ValueError, TypeError, AttributeError) as error:
+        # Words that are also spaCy's symbols, such as "agent" and "number", are not among the saved strings.
+        strings = np.array([*json.loads((vocab / "strings.json").read_bytes()), *IDS], object)
+        ids = np.fromiter(map(get_string_id, strings), np.uint64)
+        key2row = srsly.read_msgpack(vocab / "key2row")
+        keys, rows = np.fromiter(key2row, np.uint64), np.fromiter(key2row.values(), np.int64)
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
         raise damaged(vocab, "its words cannot be read") from error
-    if not rows or min(rows.values()) < 0 or max(rows.values()) >= size:
+    _, named, names = np.intersect1d(keys, ids, return_indices=True)
+    if not named.size or rows.min() < 0 or rows.max() >= len(map_vectors(vocab)):
         raise damaged(vocab, "its words do not match its vectors")
-    return rows
+    order = np.argsort(named)
+    return dict(zip(strings[names[order]], rows[named[order]].tolist(), strict=True))
 
 
 def damaged(vocab: Path, cause: str) -> UserError:

@@ -99,8 +99,10 @@ def _read_lines(path: Path) -> Iterator[tuple[int, str]]:
         if error.reason == "unexpected end of data":
             raise UserError(f"{path}, line {line + 1}: ends inside a character. {_TRUNCATED}") from error
         raise UserError(f"{path} is not UTF-8 text. {_FORMAT}") from error
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
-        raise UserError(f"{path}, line {line + 1}: cannot be unpacked. {_TRUNCATED}") from error
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+        if getattr(error, "filename", None):  # the file would not open, and the error says why
+            raise
+        raise UserError(f"{path}, line {line + 1}: cannot be read. {_TRUNCATED}") from error
     except RuntimeError as error:  # how zipfile refuses passwords and unknown compression methods
         raise UserError(f"{path} is a kind of zip that cannot be read. Unpack it, and pass the file inside.") from error
 
@@ -122,4 +124,6 @@ def _open(path: Path) -> IO[bytes] | gzip.GzipFile:
                 f"{path} holds {len(names)} files that could be vectors, {names[:8]}. "
                 "Unpack the one you want, and pass it to --vectors."
             )
+        if archive.getinfo(names[0]).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise NotImplementedError("other compression methods need modules that not every Python has")
         return archive.open(names[0])

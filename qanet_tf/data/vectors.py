@@ -98,11 +98,13 @@ def _select(
     source_rows: Mapping[str, int], counts: Mapping[str, int], max_vectors: int
 ) -> tuple[dict[str, int], np.ndarray]:
     """The table row of each kept word, and the source rows that fill the table from row 1 on, in the words' order."""
-    needed = {source_rows.get(word, source_rows.get(word.lower())) for word in counts}
-    ranked = dict.fromkeys(source_rows.values())
-    kept = [row for rank, row in enumerate(ranked) if rank < max_vectors or row in needed]
-    table_rows = dict(zip(kept, itertools.count(1)))
-    return {word: table_rows[row] for word, row in source_rows.items() if row in table_rows}, np.array(kept, np.intp)
+    needed = [source_rows.get(word, source_rows.get(word.lower(), -1)) for word in counts]
+    rows = np.fromiter(source_rows.values(), np.intp)
+    ranked = rows[np.sort(np.unique(rows, return_index=True)[1])]  # each row once, where its first word stands
+    kept = ranked[(np.arange(len(ranked)) < max_vectors) | np.isin(ranked, needed)]
+    table_rows = np.zeros(rows.max(initial=0) + 1, np.intp)
+    table_rows[kept] = np.arange(1, len(kept) + 1)
+    return {word: row for word, row in zip(source_rows, table_rows[rows].tolist(), strict=True) if row}, kept
 
 
 def _zeros(size: int, width: int) -> tuple[np.ndarray, np.ndarray]:
