@@ -21,20 +21,22 @@ def check_size(path: Path, size: int) -> None:
 
 
 def read_bytes(path: Path) -> bytes:
-    contents = io.BytesIO()
     try:
         check_size(path, path.stat().st_size)
-        with path.open("rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-            # In pieces, because a gzip file does not reliably say how large it unpacks.
-            while piece := stream.read(1 << 22):
-                contents.write(piece)
-                check_size(path, contents.tell())
+        data = path.read_bytes()
+        if not data.startswith(b"\x1f\x8b"):
+            return data
+        # Gzip does not reliably say how large it unpacks, so measure that before spending the memory.
+        with gzip.open(io.BytesIO(data)) as stream:
+            while stream.read(1 << 17):
+                check_size(path, stream.tell())
+            size = stream.tell()
+            stream.seek(0)
+            return stream.read(size)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise UserError(f"{path}: the gzip data is damaged or cut short. Copy or download the file again.") from None
     except OSError as error:
         raise UserError(f"{path}: {error.strerror or error}.") from None
-    return contents.getvalue()
 
 
 def decode(path: Path, data: bytes) -> str:
