@@ -4,6 +4,7 @@ import dataclasses
 import math
 import types
 import typing
+from collections.abc import Callable
 from typing import Any
 
 from qanet_tf.config.errors import UserError
@@ -35,6 +36,25 @@ class Settings:
             if value is not None:
                 for item in value if isinstance(value, tuple) else (value,):
                     _check(field, item)
+
+    @classmethod
+    def inherited(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Defaults that follow from the flags given, for a command line with no preset or flagfile."""
+        return {}
+
+
+def overriding(settings: type[Settings]) -> Callable[[type], Any]:
+    """A class decorator that adds each field of `settings` with the default None, for "leave it as it is"."""
+
+    def decorate(cls: type) -> Any:
+        fields = [
+            (field.name, field.type | None, dataclasses.field(default=None, metadata=field.metadata))  # type: ignore[operator]
+            for field in dataclasses.fields(settings)
+        ]
+        namespace = {"__doc__": cls.__doc__}
+        return dataclasses.make_dataclass(cls.__name__, fields, bases=(cls,), namespace=namespace, frozen=True)
+
+    return decorate
 
 
 def _check(field: dataclasses.Field[Any], value: Any) -> None:

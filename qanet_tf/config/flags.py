@@ -32,6 +32,8 @@ def parse_flags(settings: type[S], arguments: Sequence[str]) -> S:
         if preset not in preset_names():
             raise UserError(f"--preset={preset}: choose one of {', '.join(preset_names())}.")
         values = _override(_parse(settings, [f"--flagfile={PRESETS / preset}.flags"]), values)
+    elif not any(argument.startswith("--flagfile") for argument in arguments):
+        values = settings.inherited(values) | values
     return _build(settings, values)
 
 
@@ -40,8 +42,8 @@ def describe_flags(settings: type[Settings]) -> str:
     lines = []
     for field in _own_fields(settings):
         flag = _flag_values([field])[field.name]
-        default = "required" if field.default is REQUIRED else f"default: {flag.default_as_str}"
-        note = "" if field.default is None else f" ({default})".replace("'", "")
+        shown = ",".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
+        note = " (required)" if field.default is REQUIRED else "" if shown is None else f" (default: {shown})"
         lines.append(f"  --{'[no]' if flag.boolean and field.default is not False else ''}{field.name}")
         lines.append(flags.text_wrap(flag.help + note, length=100, indent=" " * 6))
     for group in _groups(settings).values():
@@ -80,7 +82,7 @@ def _flag_values(fields: list[dataclasses.Field[Any]]) -> flags.FlagValues:
     values = flags.FlagValues()
     for field in fields:
         kind, text = without_none(field.type), field.metadata["help"]
-        default = None if field.default is REQUIRED else field.default
+        default = None if field.default is REQUIRED or kind is Path else field.default
         if typing.get_origin(kind) is typing.Literal:
             flags.DEFINE_enum(field.name, default, typing.get_args(kind), text, flag_values=values)
         elif typing.get_origin(kind) is tuple:

@@ -26,6 +26,12 @@ def check_output(output: Path, *inputs: Path | None) -> None:
         raise UserError(f"{output} cannot be written: permission denied. Choose another output.")
 
 
+def check_new_folder(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"--out_dir={folder} already exists. Choose another, or remove it.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+
+
 @contextlib.contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """A temporary name for a file or folder, which becomes `path` if the block ends well and is removed if not."""

@@ -1,0 +1,60 @@
+"""Contexts as overlapping windows. A window is a row (example, first token, number of tokens)."""
+
+import numpy as np
+
+from qanet_tf.data.corpus import NO_SPAN, Corpus
+
+EXAMPLE, START, LENGTH = range(3)
+
+
+def cover(lengths: np.ndarray, size: int) -> np.ndarray:
+    """[windows, 3]: for each context, the fewest evenly spaced windows of `size` that overlap by a quarter of it."""
+    spare = np.maximum(lengths - size, 0)
+    counts = np.where(lengths > 0, 1 + -(-spare // (size - size // 4)), 0)
+    example = np.repeat(np.arange(len(lengths)), counts)
+    rank = np.arange(len(example)) - np.repeat(counts.cumsum() - counts, counts)
+    starts = rank * spare[example] // np.maximum(counts[example] - 1, 1)
+    return np.column_stack([example, starts, np.minimum(lengths[example], size)])
+
+
+def owned(windows: np.ndarray) -> np.ndarray:
+    """[windows, 2]: the range of context tokens that each window of a `cover` reads. Overlaps are cut in the middle."""
+    ranges = np.column_stack([windows[:, START], windows[:, START] + windows[:, LENGTH]])
+    joined = np.flatnonzero(windows[1:, EXAMPLE] == windows[:-1, EXAMPLE])
+    ranges[joined, 1] = ranges[joined + 1, 0] = (ranges[joined, 1] + ranges[joined + 1, 0]) // 2
+    return ranges
+
+
+def targets(corpus: Corpus, windows: np.ndarray) -> np.ndarray:
+    """[windows, 2]: the answer's first and last token, counted from 1, or the null position 0 twice.
+
+    An answer that is longer than a window ends with it.
+    """
+    first, last = corpus.answers[windows[:, EXAMPLE]].T
+    places = np.column_stack([first, np.minimum(last, first + windows[:, LENGTH] - 1)]) - windows[:, [START]]
+    inside = (first != NO_SPAN) & (places[:, 0] >= 0) & (places[:, 1] < windows[:, LENGTH])
+    return np.where(inside[:, None], places + 1, 0).astype(np.int32)
+
+
+def training_windows(corpus: Corpus, size: int, *, has_null: bool) -> np.ndarray:
+    """The windows that hold their answer and, for a model with a null position, those that hold no part of one."""
+    windows = cover(corpus.context_lengths, size)
+    holds = targets(corpus, windows)[:, 0] > 0
+    first, last = corpus.answers[windows[:, EXAMPLE]].T
+    apart = (last < windows[:, START]) | (first >= windows[:, START] + windows[:, LENGTH])
+    # An answer that is longer than the overlap can straddle every window, and then gets one of its own.
+    left = np.setdiff1d(np.flatnonzero(corpus.answers[:, 0] != NO_SPAN), windows[holds, EXAMPLE])
+    starts = np.minimum(corpus.answers[left, 0], corpus.context_lengths[left] - size)
+    return np.concatenate(
+        [windows[holds | (apart & has_null)], np.column_stack([left, starts, np.full_like(left, size)])]
+    )
+
+
+def crop(corpus: Corpus, windows: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
+    """A random stretch of `size` tokens of each window. It holds the answer's start, and its end if that fits."""
+    lengths = np.minimum(windows[:, LENGTH], size)
+    first, last = (targets(corpus, windows) - 1).T
+    spare = windows[:, LENGTH] - lengths
+    latest = np.where(first >= 0, np.minimum(first, spare), spare)
+    earliest = np.clip(last + 1 - lengths, 0, latest)
+    return np.column_stack([windows[:, EXAMPLE], windows[:, START] + random.integers(earliest, latest + 1), lengths])
