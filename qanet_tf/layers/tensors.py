@@ -1,0 +1,51 @@
+"""The small tensor operations that several layers share."""
+
+import functools
+from typing import Any, TypeAlias
+
+from keras import ops
+
+Tensor: TypeAlias = Any  # of whichever backend Keras runs on
+
+# Far enough below any score that a softmax gives it exactly 0, and still finite in float16.
+MASKED = -3e4
+
+
+def zero_padding(x: Tensor, mask: Tensor) -> Tensor:
+    """[B, T, D] with zeros where `mask` [B, T] is false."""
+    return x * ops.expand_dims(ops.cast(mask, x.dtype), -1)
+
+
+def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
+    """The softmax over the last axis of [B, ..., T], among the places where `mask` [B, T] is true."""
+    bias = (1 - ops.cast(mask, scores.dtype)) * MASKED
+    for _ in range(len(scores.shape) - 2):
+        bias = ops.expand_dims(bias, 1)
+    return ops.softmax(scores + bias)
+
+
+def pairwise(a: Tensor, b: Tensor) -> Tensor:
+    """Every dot product of a row of [..., S, D] with a row of [..., T, D], as [..., S, T]."""
+    return ops.matmul(a, ops.swapaxes(b, -1, -2))
+
+
+def split_heads(x: Tensor, heads: int) -> Tensor:
+    """[B, T, D] → [B, H, T, D/H]"""
+    batch, length, width = ops.shape(x)
+    return ops.swapaxes(ops.reshape(x, (batch, length, heads, width // heads)), 1, 2)
+
+
+def merge_heads(x: Tensor) -> Tensor:
+    """[B, H, T, D/H] → [B, T, D]"""
+    batch, heads, length, width = ops.shape(x)
+    return ops.reshape(ops.swapaxes(x, 1, 2), (batch, length, heads * width))
+
+
+def pool(x: Tensor, weights: Tensor) -> Tensor:
+    """The sum of the rows of [B, T, D] under `weights` [B, T], as [B, D]."""
+    return ops.sum(x * ops.expand_dims(ops.cast(weights, x.dtype), -1), axis=1)
+
+
+def maxout(x: Tensor, pool_size: int) -> Tensor:
+    """[..., P·D] → [..., D]: the maximum of P equal parts."""
+    return functools.reduce(ops.maximum, ops.split(x, pool_size, axis=-1))
