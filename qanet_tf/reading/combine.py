@@ -1,0 +1,75 @@
+"""Making an ensemble's run folder from those of its members."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qanet_tf.config.errors import UserError
+from qanet_tf.config.settings import Decoding
+from qanet_tf.data.corpus import Corpus
+from qanet_tf.data.files import read_examples
+from qanet_tf.data.outputs import atomic, check_new_folder, write_json
+from qanet_tf.data.tokens import Tokenizer
+from qanet_tf.reading.calibration import dev_summary, score_on_dev
+from qanet_tf.reading.run_folder import MEMBERS, SUMMARY, EnsembleCard, ModelCard, RunFolder
+
+
+def combine(paths: Sequence[Path], method: str, out_dir: Path, dev_file: Path | None, seed: int) -> dict[str, Any]:
+    """Write the ensemble, with a copy of each member, and return its summary."""
+    members = [RunFolder.open(path) for path in paths]
+    _check(members, method, out_dir)
+    summaries = [member.summary() for member in members]
+    dev = read_examples(dev_file, "answers") if dev_file else []
+    f1s = [summary["dev_f1"] for summary in summaries]
+    weights = (np.array(f1s) / sum(f1s)).tolist() if None not in f1s and any(f1s) else [1 / len(f1s)] * len(f1s)
+
+    with atomic(out_dir) as partial:
+        for index, member in enumerate(members):
+            member.copy_to(partial / MEMBERS / str(index))
+        card = EnsembleCard(method=method, weights=weights, seed=seed)
+        decoding = _decoding([member.decoding for member in members], method, weights)
+        folder, scores = RunFolder(path=partial, language=members[0].language, decoding=decoding, card=card), {}
+        if dev:
+            decoding, scores = score_on_dev(folder.load(), Corpus.of(dev, Tokenizer(folder.language)))
+        dataclasses.replace(folder, decoding=decoding).write()
+        summary = {key: sum(each[key] for each in summaries) for key in ("parameters", "steps")} | dev_summary(scores)
+        write_json(partial / SUMMARY, summary, indent=2)
+    return summary
+
+
+def _check(members: Sequence[RunFolder], method: str, out_dir: Path) -> None:
+    check_new_folder(out_dir)
+    if len(members) < 2:
+        raise UserError("--models names one run, and an ensemble needs two or more, with commas between them.")
+    first = members[0]
+    if method == "conditional" and len(members) != 2:
+        raise UserError("--method=conditional takes two runs: one that decides whether to answer, then one that picks.")
+    if method == "conditional" and not first.decoding.abstain:
+        raise UserError(f"{first.path} cannot decide whether to answer: it was trained with no unanswerable questions.")
+    for member in members:
+        if member.language != first.language:
+            languages = f"{first.path} reads --language={first.language} and {member.path} {member.language}"
+            raise UserError(f"{languages}, so their tokens do not line up. Combine runs of one language.")
+        if out_dir.resolve().is_relative_to(member.path.resolve()):
+            raise UserError(f"--out_dir={out_dir} lies inside the run {member.path}. Choose a folder outside it.")
+        if isinstance(member.card, ModelCard):
+            member.model_parts()
+        elif method == "average" and member.card.method != "average":
+            raise UserError(f"{member.path} is a {member.card.method} ensemble, and has no probabilities to average.")
+        if method == "average" and member.decoding.abstain != first.decoding.abstain:
+            raise UserError(
+                f"only one of {first.path} and {member.path} gives no answer a probability, so an average would "
+                "dilute it. Use --method=conditional or --method=vote."
+            )
+
+
+def _decoding(members: Sequence[Decoding], method: str, weights: Sequence[float]) -> Decoding:
+    abstain = any(member.abstain for member in members)
+    if method == "average":
+        names = ("threshold", "length_penalty", "one_word_penalty")
+        means: dict[str, Any] = {n: float(np.average([getattr(m, n) for m in members], weights=weights)) for n in names}
+        return Decoding(abstain=abstain, **means)
+    return Decoding(abstain=abstain, threshold=members[0].threshold if method == "conditional" else 0.5)

@@ -1,0 +1,98 @@
+"""The three ensembles of Gupta & Singh. Their members may differ in everything but the tokenizer."""
+
+import dataclasses
+import random
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from qanet_tf.config.settings import Decoding
+from qanet_tf.data.corpus import Corpus
+from qanet_tf.reading.runs import ProbabilityRun, Progress, Run, no_progress
+from qanet_tf.reading.spans import Reading, Span
+
+
+def _share(progress: Progress, members: Sequence[Run]) -> Progress:
+    return lambda done: progress(done / len(members))
+
+
+class Average(ProbabilityRun):
+    """Searches the weighted mean of its members' probabilities."""
+
+    def __init__(self, members: Sequence[ProbabilityRun], weights: Sequence[float], decoding: Decoding) -> None:
+        super().__init__(decoding)
+        self.members, self.weights = members, weights
+
+    def probabilities(
+        self, corpus: Corpus, batch_size: int | None = None, progress: Progress = no_progress
+    ) -> list[np.ndarray]:
+        each = [member.probabilities(corpus, batch_size, _share(progress, self.members)) for member in self.members]
+        return [np.average(parts, axis=0, weights=self.weights) for parts in zip(*each, strict=True)]
+
+    def attention(self, corpus: Corpus) -> np.ndarray:
+        return self.members[0].attention(corpus)
+
+
+class _Combination(Run):
+    """Combines its members' finished readings. Each member searches with its own penalties, plus the ensemble's."""
+
+    def __init__(self, members: Sequence[Run], decoding: Decoding) -> None:
+        super().__init__(decoding)
+        self.members = members
+
+    def attention(self, corpus: Corpus) -> np.ndarray:
+        return self.members[0].attention(corpus)
+
+    def _readings(
+        self, corpus: Corpus, k: int, batch_size: int | None, progress: Progress
+    ) -> list[tuple[Reading, ...]]:
+        each = [member.read(corpus, k, batch_size, _share(progress, self.members)) for member in self.members]
+        return list(zip(*each, strict=True))
+
+
+def member_decoding(member: Decoding, ensemble: Decoding) -> Decoding:
+    return dataclasses.replace(
+        member,
+        length_penalty=member.length_penalty + ensemble.length_penalty,
+        one_word_penalty=member.one_word_penalty + ensemble.one_word_penalty,
+        max_answer_tokens=ensemble.max_answer_tokens,
+    )
+
+
+class Conditional(_Combination):
+    """The first member decides whether to answer, and the second picks the span."""
+
+    def read(
+        self, corpus: Corpus, k: int = 1, batch_size: int | None = None, progress: Progress = no_progress
+    ) -> list[Reading]:
+        pairs = self._readings(corpus, k, batch_size, progress)
+        return [Reading(picker.spans, decider.no_answer) for decider, picker in pairs]
+
+
+class Vote(_Combination):
+    """Each member votes for its answer, or for none. A span's score is its share of the votes."""
+
+    def __init__(self, members: Sequence[Run], seed: int, decoding: Decoding) -> None:
+        super().__init__(members, decoding)
+        self.seed = seed
+
+    def read(
+        self, corpus: Corpus, k: int = 1, batch_size: int | None = None, progress: Progress = no_progress
+    ) -> list[Reading]:
+        return [self._count(readings, k) for readings in self._readings(corpus, k, batch_size, progress)]
+
+    def _count(self, readings: Sequence[Reading], k: int) -> Reading:
+        if not readings[0].spans:
+            return readings[0]
+        answering = [r for r, member in zip(readings, self.members, strict=True) if not r.abstains(member.decoding)]
+        favourites = Counter(reading.spans[0][:2] for reading in readings)
+        votes = Counter(reading.spans[0][:2] for reading in answering) if self.decoding.abstain else favourites
+        # Seeded by the candidates, so that a tie falls the same way in any batch, and for any k.
+        draw = random.Random(f"{self.seed} {sorted(favourites)}")
+        luck = {span: draw.random() for span in sorted(favourites)}
+        blank = len(readings) - len(answering) + draw.choice((-0.01, 0.01))
+        others = [span[:2] for span in sorted((s for r in readings for s in r.spans), key=lambda span: -span.score)]
+        ranked = sorted(luck, key=lambda span: (-votes[span], -favourites[span], luck[span]))
+        spans = [Span(*span, votes[span] / len(readings)) for span in list(dict.fromkeys(ranked + others))[:k]]
+        return Reading(spans, max(blank, 0) / (max(blank, 0) + votes[ranked[0]]))

@@ -1,0 +1,79 @@
+"""The Reader: questions and texts in, answers out."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from qanet_tf.config.errors import UserError
+from qanet_tf.data.corpus import Corpus
+from qanet_tf.data.examples import Example
+from qanet_tf.data.tokens import Tokenizer
+from qanet_tf.reading.run_folder import RunFolder
+from qanet_tf.reading.runs import Run
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """`context[start:end] == text`. No answer is the empty text, and its score is the probability that there is none."""
+
+    text: str
+    start: int
+    end: int
+    score: float
+
+
+class Reader:
+    """Answers questions with spans of a text of any length. One Reader serves several threads."""
+
+    def __init__(self, run: Run, tokenizer: Tokenizer) -> None:
+        self.run, self.tokenizer = run, tokenizer
+
+    @classmethod
+    def load(cls, run: str | os.PathLike[str], **decoding: Any) -> Self:
+        """Open a run folder. Keywords replace how it decodes: `abstain`, `threshold`, `length_penalty`,
+        `one_word_penalty` and `max_answer_tokens`."""
+        folder = RunFolder.open(Path(run).expanduser())
+        chosen = {name: value for name, value in decoding.items() if value is not None}
+        folder = dataclasses.replace(folder, decoding=dataclasses.replace(folder.decoding, **chosen))
+        return cls(folder.load(), Tokenizer(folder.language))
+
+    def answer(self, question: str, context: str) -> Answer:
+        return self.answer_many([(question, context)])[0]
+
+    def answer_many(self, pairs: Iterable[tuple[str, str]], batch_size: int | None = None) -> list[Answer]:
+        """An answer for each (question, context), in the same order. Much faster than one `answer` after another."""
+        return [answers[0] for answers in self._top(pairs, 1, batch_size)]
+
+    def top_answers(self, question: str, context: str, k: int = 5) -> list[Answer]:
+        """The k best distinct spans, best first. Where the reader abstains, the empty answer leads them."""
+        if k < 1:
+            raise UserError(f"k={k}: it must be at least 1.")
+        return self._top([(question, context)], k, None)[0]
+
+    def attention(self, question: str, context: str) -> tuple[list[str], list[str], np.ndarray]:
+        """The question's tokens, the context's, and the weight [C, Q] that each of the latter gives the former."""
+        corpus = self._corpus([(question, context)])
+        asked = [question[start:end] for start, end in corpus.offsets[slice(*corpus.questions[0])]]
+        read = [context[start:end] for start, end in corpus.offsets[slice(*corpus.contexts[0])]]
+        return asked, read, self.run.attention(corpus) if asked and read else np.zeros((len(read), len(asked)))
+
+    def _corpus(self, pairs: Iterable[Sequence[str]]) -> Corpus:
+        examples = [Example("", question, context) for question, context in pairs]
+        if not all(isinstance(text, str) for e in examples for text in (e.question, e.context)):
+            raise TypeError("a question and its context must both be str")
+        return Corpus.of(examples, self.tokenizer)
+
+    def _top(self, pairs: Iterable[Sequence[str]], k: int, batch_size: int | None) -> list[list[Answer]]:
+        corpus, results = self._corpus(pairs), []
+        for index, reading in enumerate(self.run.read(corpus, k, batch_size)):
+            answers = [Answer("", 0, 0, reading.no_answer)] if reading.abstains(self.run.decoding) else []
+            for first, last, score in reading.spans:
+                start, end = corpus.characters(index, first, last)
+                answers.append(Answer(corpus.examples[index].context[start:end], start, end, score))
+            results.append(answers[:k])
+        return results

@@ -1,0 +1,94 @@
+"""Reading with one network: contexts → windows → batches → logits → probabilities over each whole context."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from qanet_tf.config.backend import cores
+from qanet_tf.config.settings import Decoding
+from qanet_tf.data.batches import Batch, Batcher, example_batch
+from qanet_tf.data.corpus import Corpus
+from qanet_tf.data.windows import EXAMPLE, LENGTH, START, cover, owned
+from qanet_tf.models.compiled import ON_JAX, compile_reading, gpus
+from qanet_tf.models.network import Network
+from qanet_tf.reading.runs import ProbabilityRun, Progress, no_progress
+
+# Context tokens in a batch. On a CPU, a layer's input and output then fit in one core's cache.
+CPU_TOKENS, GPU_TOKENS = 1536, 32768
+_LOWEST_LOGIT = -150  # relative to the highest, so that no span's probability rounds to 0
+
+
+class SingleRun(ProbabilityRun):
+    def __init__(self, network: Network, decoding: Decoding, *, xla: bool = False) -> None:
+        super().__init__(decoding)
+        self.network, self.xla = network, xla or ON_JAX
+        self._tokens = GPU_TOKENS if gpus() else CPU_TOKENS
+
+    @functools.cached_property
+    def _logits(self) -> Callable[[Batch], np.ndarray]:
+        return compile_reading(self.network, example_batch(self.network.settings, self.network.table), xla=self.xla)
+
+    def probabilities(
+        self, corpus: Corpus, batch_size: int | None = None, progress: Progress = no_progress
+    ) -> list[np.ndarray]:
+        lengths = np.where(corpus.question_lengths > 0, corpus.context_lengths, 0)
+        windows = cover(lengths, self.network.settings.window)
+        batcher, logits_of = self._batcher(corpus), self._logits
+        rows = np.column_stack([windows[:, EXAMPLE], windows[:, START], owned(windows)]).tolist()
+        bounds = np.cumsum([0, *(lengths + 1)])
+        logits = np.zeros((2, bounds[-1]))
+
+        def read_batch(chosen: np.ndarray) -> int:
+            padded = np.resize(chosen, 4 ** int(np.ceil(np.log2(len(chosen)) / 2))) if self.xla else chosen
+            batch = logits_of(batcher(windows[padded]))
+            # As log-odds against no answer, the logits of different windows are on one scale.
+            batch = batch - batch[:, :, :1] if self.network.has_null else batch
+            for index, window in zip(chosen.tolist(), batch, strict=False):
+                example, start, low, high = rows[index]
+                at = bounds[example] + 1
+                logits[:, at + low : at + high] = window[:, 1 + low - start : 1 + high - start]
+            return len(chosen)
+
+        batches = list(self._batches(batcher, windows, batch_size))
+        with ThreadPoolExecutor(cores()) as pool:
+            for done in (pool.map if len(batches) > 1 else map)(read_batch, batches):
+                progress(done / len(windows))
+        return _softmaxes(logits, bounds, has_null=self.network.has_null)
+
+    def attention(self, corpus: Corpus) -> np.ndarray:
+        windows, batcher = cover(corpus.context_lengths, self.network.settings.window), self._batcher(corpus)
+        parts = []
+        for window, (low, high) in zip(windows, owned(windows) - windows[:, [START]], strict=True):
+            weights = np.asarray(self.network(batcher(window[None]))[1])
+            parts.append(weights[0, low:high, : corpus.question_lengths[0]])
+        return np.concatenate(parts)
+
+    def _batcher(self, corpus: Corpus) -> Batcher:
+        return Batcher(corpus, self.network.table, self.network.settings, few_shapes=self.xla)
+
+    def _batches(self, batcher: Batcher, windows: np.ndarray, batch_size: int | None) -> Iterator[np.ndarray]:
+        """Indices of windows of one padded length, with those of one context, which share their words, together."""
+        padded = batcher.padded_length(windows[:, LENGTH])
+        order = np.argsort(padded, kind="stable")
+        for length, count in zip(*np.unique(padded, return_counts=True), strict=True):
+            size = batch_size or max(self._tokens // length, 1)
+            size = 4 ** int(np.log2(size) / 2) if self.xla else size
+            yield from np.split(order[:count], range(size, count, size))
+            order = order[count:]
+
+
+def _softmaxes(logits: np.ndarray, bounds: np.ndarray, *, has_null: bool) -> list[np.ndarray]:
+    """The softmax of each stretch of [2, all] between two bounds, whose first place is its null position."""
+    if not logits.size:
+        return []
+    nulls, sizes = bounds[:-1], np.diff(bounds)
+    impossible = nulls[(sizes > 1) & (not has_null)]
+    logits[:, impossible] = -np.inf
+    logits -= np.repeat(np.maximum.reduceat(logits, nulls, axis=1), sizes, axis=1)
+    values = np.exp(np.maximum(logits, _LOWEST_LOGIT, out=logits), out=logits)
+    values[:, impossible] = 0
+    values /= np.repeat(np.add.reduceat(values, nulls, axis=1), sizes, axis=1)
+    return [values[:, low:high] for low, high in itertools.pairwise(bounds.tolist())]
