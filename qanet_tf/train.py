@@ -1,0 +1,45 @@
+"""usage: qanet train --preset=fast --train_file=F --dev_file=F --vectors=V --out_dir=RUN
+
+Train a reader, and print its summary. The same command resumes a run that was stopped.
+With no file flags, SQuAD 1.1 and GloVe are downloaded once."""
+
+import dataclasses
+import json
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from qanet_tf.config.backend import own_process
+from qanet_tf.config.command import run_command
+from qanet_tf.config.fields import Settings, setting
+from qanet_tf.config.flags import preset_names
+from qanet_tf.config.settings import JobSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags(Settings):
+    preset: str | None = setting(None, f"One of {', '.join(preset_names())}. Other flags override it.")
+    job: JobSettings
+
+    @classmethod
+    def inherited(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """With --init_from and no preset or flagfile, the model is that run's, unless flags say otherwise."""
+        if not values.get("init_from"):
+            return {}
+        from qanet_tf.reading.run_folder import RunFolder
+
+        folder = RunFolder.open(Path(values["init_from"]).expanduser())
+        return dataclasses.asdict(folder.model_card().settings) | {"language": folder.language}
+
+
+def main(flags: Flags) -> None:
+    started = time.monotonic()
+    from qanet_tf.training.job import train
+
+    own_process()
+    print(json.dumps(train(flags.job, started), indent=2))
+
+
+if __name__ == "__main__":
+    run_command(Flags, main)

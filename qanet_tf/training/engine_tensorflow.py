@@ -1,0 +1,100 @@
+"""The training step on TensorFlow, fed by tf.data and spread by tf.distribute.
+
+A batch is cut into shards: one for each GPU or, on a CPU, one for each core. The weights are a few MB, so they stay
+on one device, go to the replicas as tensors, and every worker applies the same summed gradient to its own copy.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from qanet_tf.config.backend import cores
+from qanet_tf.config.errors import UserError
+from qanet_tf.config.settings import DeviceSettings
+from qanet_tf.data.batches import Batch
+from qanet_tf.data.order import TrainingBatches
+from qanet_tf.layers.tensors import Tensor
+from qanet_tf.models.compiled import gpus, signature
+from qanet_tf.training.engine import Engine
+from qanet_tf.training.learner import Learner, flatten
+
+SMALLEST_SHARD = 4  # windows
+
+
+class TensorFlowEngine(Engine):
+    def __init__(self, settings: DeviceSettings) -> None:
+        super().__init__(settings)
+        if settings.strategy == "multi_worker":
+            self.strategy = tf.distribute.MultiWorkerMirroredStrategy()
+        elif settings.strategy == "mirrored":
+            self.strategy = tf.distribute.MirroredStrategy(tf.config.list_logical_devices("GPU" if gpus() else "CPU"))
+        else:
+            self.strategy = tf.distribute.OneDeviceStrategy("GPU:0" if gpus() else "CPU:0")
+        self._many_workers = settings.strategy == "multi_worker"
+
+    def compute_capability(self) -> float:
+        return tf.config.experimental.get_device_details(gpus()[0]).get("compute_capability", [0])[0]
+
+    def compile(self, learner: Learner, batches: TrainingBatches) -> None:
+        strategy, size = self.strategy, learner.settings.batch_size
+        replicas, local = strategy.num_replicas_in_sync, len(strategy.extended.worker_devices)
+        if size < replicas:
+            raise UserError(f"--batch_size={size} cannot be shared among {replicas} devices.")
+        each = 1 if gpus() or self.xla or replicas > 1 else max(min(cores(), size // SMALLEST_SHARD), 1)
+        each = int(os.environ.get("SHARDS", each))
+        numbers = strategy.experimental_distribute_values_from_function(
+            lambda replica: replica.replica_id_in_sync_group
+        )
+        first = int(strategy.experimental_local_results(numbers)[0]) * each
+        self._make = lambda step, cropped: [
+            batches.shard(step, cropped, first + index, replicas * each) for index in range(local * each)
+        ]
+        self._signature = [signature(shard) for shard in self._make(0, False)]
+
+        @tf.function(autograph=False, jit_compile=self.xla)
+        def differentiate(trained: list[Tensor], fixed: list[Tensor], scale: Tensor, shard: Batch) -> Tensor:
+            with tf.GradientTape() as tape:
+                tape.watch(trained)
+                loss, extras = learner.loss(trained, fixed, scale, shard)
+            return flatten([tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, trained)]), extras
+
+        def on_replica(values: Any, shards: list[Batch]) -> list[Tensor]:
+            results = [differentiate(*values, shard) for shard in shards]
+            return [tf.add_n(parts) for parts in zip(*results, strict=True)]
+
+        # Apart from the network, so that XLA compiles the optimizer once and not for each shape of batch.
+        update = tf.function(learner.update, autograph=False, jit_compile=self.xla)
+
+        def step(shards: list[Batch], rate: Tensor) -> Tensor:
+            values = tf.nest.map_structure(tf.convert_to_tensor, (learner.trained, learner.fixed, learner.loss_scale))
+            mine = strategy.experimental_distribute_values_from_function(
+                lambda replica: shards[replica.replica_id_in_sync_group % local * each :][:each]
+            )
+            sums = [strategy.reduce("SUM", part, None) for part in strategy.run(on_replica, (values, mine))]
+            return update(*sums, rate)
+
+        self._step = tf.function(step, [self._signature, tf.TensorSpec([])], autograph=False)
+
+    def feed(self, first_step: int, cropped: bool) -> Iterator[list[Batch]]:
+        specs = tf.nest.flatten(self._signature)
+
+        def load(step: Tensor) -> list[Tensor]:
+            types = [spec.dtype for spec in specs]
+            arrays = tf.numpy_function(lambda at: tf.nest.flatten(self._make(int(at), cropped)), [step], types)
+            return [tf.ensure_shape(array, spec.shape) for array, spec in zip(arrays, specs, strict=True)]
+
+        steps = tf.data.Dataset.counter(first_step).map(tf.autograph.experimental.do_not_convert(load), 2)
+        ahead = tf.data.experimental.prefetch_to_device("GPU:0", 4) if gpus() else lambda data: data.prefetch(4)
+        return (tf.nest.pack_sequence_as(self._signature, arrays) for arrays in steps.apply(ahead))
+
+    def step(self, inputs: list[Batch], rate: float) -> Tensor:
+        return self._step(inputs, np.float32(rate))
+
+    def agree(self, values: Sequence[float]) -> list[float]:
+        if not self._many_workers:
+            return list(values)
+        mine = self.strategy.experimental_distribute_values_from_function(lambda _: tf.constant(values, tf.float64))
+        return self.strategy.reduce("MEAN", mine, None).numpy().tolist()

@@ -1,0 +1,156 @@
+"""The training loop."""
+
+import contextlib
+import logging
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from qanet_tf.config.errors import UserError
+from qanet_tf.config.settings import DeviceSettings, JobSettings
+from qanet_tf.data.batches import Batcher
+from qanet_tf.data.order import TrainingBatches
+from qanet_tf.data.prepared import Prepared
+from qanet_tf.data.windows import LENGTH
+from qanet_tf.models.compiled import ON_JAX, gpus
+from qanet_tf.models.network import Network, seed_weights
+from qanet_tf.reading.run_folder import CHECKPOINT, RunFolder
+from qanet_tf.training.checkpoint import restore_checkpoint, save_checkpoint
+from qanet_tf.training.engine import Engine
+from qanet_tf.training.judge import Judge
+from qanet_tf.training.learner import Learner
+from qanet_tf.training.monitor import Monitor
+from qanet_tf.training.schedule import Budget, learning_rate
+from qanet_tf.training.warm_start import warm_start
+
+log = logging.getLogger(__name__)
+
+# A checkpoint follows this many seconds or this share of the budget, whichever comes first.
+SAVE_SECONDS, SAVE_SHARE = 30, 0.1
+
+
+def make_engine(settings: DeviceSettings) -> Engine:
+    if not ON_JAX:
+        from qanet_tf.training.engine_tensorflow import TensorFlowEngine
+
+        return TensorFlowEngine(settings)
+    if settings.strategy != "none":
+        raise UserError(f"--strategy={settings.strategy} needs TensorFlow, and Keras is running on JAX.")
+    from qanet_tf.training.engine_jax import JaxEngine
+
+    return JaxEngine(settings)
+
+
+class Training:
+    """A new network for this data, with all that it takes to train it."""
+
+    def __init__(self, job: JobSettings, data: Prepared, *, has_null: bool) -> None:
+        self.settings, self.data = job.train, data
+        self.engine = make_engine(job.device)
+        seed_weights(job.train.seed)
+        self.network = Network(job.model, data.table, has_null=has_null, policy=self.engine.policy)
+        if job.init_from:
+            warm_start(self.network, RunFolder.open(job.init_from))
+        self.learner = Learner(self.network, job.train)
+        batcher = Batcher(data.train, data.table, job.model, few_shapes=self.engine.xla)
+        self.batches = TrainingBatches(batcher, job.train, has_null=has_null)
+        self.engine.compile(self.learner, self.batches)
+
+    def fit(self, folder: RunFolder, started: float, *, chief: bool) -> dict[str, Any]:
+        """Train to the end of the budget, from the folder's checkpoint if it has one. Only the chief writes."""
+        judge = Judge(self.learner, self.data, folder, xla=self.engine.xla)
+        budget = Budget(self.settings, self.batches.steps_per_epoch, started, judge.closing_tokens)
+        judge.best_f1 = restore_checkpoint(folder.path / CHECKPOINT, self.learner, budget)
+        if self.engine.agree([budget.step]) != [budget.step]:
+            raise UserError(f"the workers resume from different steps. Put {folder.path} on a disk that all share.")
+        where = f"{'GPU' if gpus() else 'CPU'}, {'JAX' if ON_JAX else 'TensorFlow'}, {self.engine.policy}"
+        doing = f"Resuming at step {budget.step}" if budget.step else "Training"
+        log.info(
+            "%s: %d parameters, %d windows (%s).", doing, self.network.parameters(), len(self.batches.windows), where
+        )
+        if not chief:
+            for _ in self._steps(budget):
+                pass
+            return {}
+
+        with contextlib.closing(Monitor(folder.path / "logs", budget)) as monitor:
+            try:
+                self._loop(folder, budget, judge, monitor)
+            except FloatingPointError:
+                kept = "The best weights so far are kept." if judge.best_f1 > -math.inf else "No weights were saved."
+                raise UserError(
+                    f"the loss became NaN or infinite by step {budget.step}. {kept} Train into a new --out_dir with "
+                    "a lower --learning_rate, more --warmup_steps or --precision=float32."
+                ) from None
+            scores = judge.close(budget, monitor)
+        return {
+            "parameters": self.network.parameters(),
+            "steps": budget.step,
+            "epochs": round(budget.step / self.batches.steps_per_epoch, 3),
+            **scores,
+            "train_loss": monitor.loss,
+            "examples_per_second": round(monitor.examples_per_second, 1),
+            "minutes": round(budget.elapsed / 60, 2),
+            "device": where,
+        }
+
+    def _loop(self, folder: RunFolder, budget: Budget, judge: Judge, monitor: Monitor) -> None:
+        saved = budget.elapsed, budget.progress
+        with _stop_requests() as stop:
+            for loss, rate, seconds in self._steps(budget):
+                monitor.step(loss, rate, self.settings.batch_size, seconds)
+                if budget.step % self.settings.eval_steps == 0 and budget.progress < 1:
+                    judge.keep_if_best(monitor)
+                    saved = -math.inf, 0
+                due = budget.elapsed - saved[0] > SAVE_SECONDS or budget.progress - saved[1] > SAVE_SHARE
+                if (stopping := stop.is_set()) or due or budget.progress >= 1:
+                    save_checkpoint(folder.path / CHECKPOINT, self.learner, budget, judge.best_f1)
+                    saved = budget.elapsed, budget.progress
+                if stopping:
+                    monitor.close()
+                    log.warning("Stopped and saved at step %d. Run the same command again to go on.", budget.step)
+                    raise KeyboardInterrupt
+
+    def _steps(self, budget: Budget) -> Iterator[tuple[float, float, float]]:
+        """Take the remaining steps, and yield a loss, the rate and the seconds of each."""
+        feed, cropped, pending = iter(()), None, None
+        while budget.progress < 1:
+            began = time.monotonic()
+            if cropped != (budget.progress < self.settings.crop_share):
+                cropped = budget.progress < self.settings.crop_share
+                feed = self.engine.feed(budget.step, cropped)
+            rate = learning_rate(self.settings, budget.step, budget.progress)
+            tokens = self.batches.windows_at(budget.step, cropped)[:, LENGTH].sum()
+            # The loss that is read is the step's before, so that a GPU always has the next step in its queue.
+            latest = self.engine.step(next(feed), rate)
+            loss, pending = float(latest if pending is None else pending), latest
+            if not np.isfinite(loss):
+                raise FloatingPointError
+            seconds = time.monotonic() - began
+            budget.advance(seconds, tokens)
+            if not budget.steps:
+                (budget.progress,) = self.engine.agree([budget.progress])
+            yield loss, rate, seconds
+
+
+@contextlib.contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Ctrl-C and SIGTERM set the event, so that the step ends and is saved. A second one acts at once."""
+    stop = threading.Event()
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+
+    def request(number: int, frame: object) -> None:
+        stop.set()
+        signal.signal(number, before[number])
+
+    before: dict[int, Any] = {number: signal.signal(number, request) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

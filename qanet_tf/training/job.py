@@ -1,0 +1,127 @@
+"""A training command from start to end: whose folder it is, its data, and its summary."""
+
+import contextlib
+import dataclasses
+import json
+import logging
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from qanet_tf.config.errors import UserError
+from qanet_tf.config.settings import DataSettings, Decoding, JobSettings
+from qanet_tf.data.archive import checksum
+from qanet_tf.data.cache import digest
+from qanet_tf.data.corpus import NO_SPAN
+from qanet_tf.data.outputs import PARTIAL, atomic, remove, write_json
+from qanet_tf.data.prepared import Prepared, Sources
+from qanet_tf.reading.run_folder import CHECKPOINT, RUN, SUMMARY, WEIGHTS, WORDS, ModelCard, RunFolder
+
+log = logging.getLogger(__name__)
+
+LOCK = ".lock"
+
+
+def train(job: JobSettings, started: float) -> dict[str, Any]:
+    """Train, or resume, the run in job.out_dir, and return its summary. `started` is when the command began."""
+    chief = job.device.strategy != "multi_worker" or _is_chief()
+    base = RunFolder.open(job.init_from) if job.init_from else None
+    if base:
+        base.model_parts()
+    with _claimed(job.out_dir) if chief else contextlib.nullcontext():
+        if job.prepared:
+            if dataclasses.replace(job.data, language=DataSettings.language) != DataSettings():
+                raise UserError("--prepared already holds the data and the vectors. Leave out the other data flags.")
+            data = Prepared.load(job.prepared)
+            identity = data.identity
+        else:
+            before = time.monotonic()
+            sources = Sources.find(job.data, base and base.path / WORDS)
+            started += time.monotonic() - before  # a download does not count against --max_minutes
+            identity = sources.identity()
+        recipe = identity | dataclasses.asdict(job.train) | {"init_from": base and digest(base.path / WEIGHTS)}
+
+        folder = _same_run(job, recipe) if (job.out_dir / RUN).exists() else None
+        if folder and (job.out_dir / SUMMARY).exists():
+            log.info("%s has already finished.", job.out_dir)
+            return folder.summary()
+        if not job.prepared:
+            data = Prepared.cached(sources)
+        unanswerable = data.train.answers[:, 0] == NO_SPAN
+        if unanswerable.all():
+            raise UserError("no question of the training file has an answer, so there is nothing to learn.")
+        has_null = bool(unanswerable.any() and job.train.unanswerable_weight)
+        from qanet_tf.training.fit import Training
+
+        training = Training(job, data, has_null=has_null)
+        if not folder:
+            card = ModelCard(settings=job.model, has_null=has_null, words=0, training=recipe)
+            language = str(identity["language"])
+            folder = RunFolder(path=job.out_dir, language=language, decoding=Decoding(abstain=has_null), card=card)
+        if not chief:
+            return training.fit(folder, started, chief=False)
+        folder = _with_words(folder, data)
+        summary = training.fit(folder, started, chief=True)
+        write_json(job.out_dir / SUMMARY, summary, indent=2)
+        remove(job.out_dir / CHECKPOINT)
+        return summary
+
+
+def _with_words(folder: RunFolder, data: Prepared) -> RunFolder:
+    """Write run.json first, which marks the folder as this run's, and then the word table."""
+    folder.write()
+    if not (words := folder.path / WORDS).exists():
+        with atomic(words) as partial:
+            data.table.save(partial)
+    folder = dataclasses.replace(folder, card=dataclasses.replace(folder.model_card(), words=checksum(words)))
+    folder.write()
+    return folder
+
+
+def _same_run(job: JobSettings, recipe: dict[str, Any]) -> RunFolder:
+    folder = RunFolder.open(job.out_dir)
+    cause = "it is an ensemble"
+    if isinstance(folder.card, ModelCard):
+        theirs = folder.card.training | dataclasses.asdict(folder.card.settings)
+        ours = recipe | dataclasses.asdict(job.model)
+        if not (changed := [name for name in theirs if name in ours and theirs[name] != ours[name]]):
+            return folder
+        cause = f"it was started with another --{', --'.join(changed[:4])}"
+    raise UserError(f"{job.out_dir} holds a different run: {cause}. Choose another --out_dir, or remove it.")
+
+
+@contextlib.contextmanager
+def _claimed(path: Path) -> Iterator[None]:
+    """Hold the folder against other runs. The system lets go of it if this process is killed."""
+    is_new = not path.exists()
+    if not is_new and not (path / RUN).exists() and (not path.is_dir() or any(path.glob("[!.]*"))):
+        raise UserError(f"--out_dir={path} exists and is not a run folder. Choose a new or an empty one.")
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        with filelock.FileLock(path / LOCK, blocking=False):
+            for leftover in path.glob(f"{PARTIAL}*"):
+                remove(leftover)
+            try:
+                yield
+            finally:
+                if is_new and not (path / RUN).exists():
+                    with contextlib.suppress(OSError):
+                        remove(path / LOCK)
+                        path.rmdir()
+    except filelock.Timeout:
+        raise UserError(f"another `qanet train` is using {path}. Wait for it, or choose another --out_dir.") from None
+
+
+def _is_chief() -> bool:
+    try:
+        config = json.loads(os.environ["TF_CONFIG"])
+        return (
+            config["task"]["type"] == ("chief" if "chief" in config["cluster"] else "worker")
+            and not config["task"]["index"]
+        )
+    except (ValueError, LookupError, TypeError):
+        raise UserError('--strategy=multi_worker needs TF_CONFIG={"cluster": {...}, "task": {...}}.') from None

@@ -1,0 +1,66 @@
+"""How much of its budget a run has used, and the learning rate that follows from that."""
+
+import math
+import statistics
+import time
+from collections import deque
+
+from qanet_tf.config.settings import TrainSettings
+
+DEFAULT_EPOCHS = 10
+READING_SPEEDUP = 2.5  # reading a token against training on it; measured between 3 and 4
+SCORING_SHARE = 0.3  # the most of a time budget that the last scores may take
+
+
+def learning_rate(settings: TrainSettings, step: int, progress: float) -> float:
+    """The rate at a step, counted from 0, that comes when the share `progress` of the budget is used."""
+    rate = settings.learning_rate * min(1, (step + 1) / max(settings.warmup_steps, 1))
+    fallen = min(max(1 - (1 - progress) / settings.decay_share, 0), 1)
+    if settings.decay == "linear":
+        return rate * (1 - fallen * (1 - settings.decay_to))
+    return rate * settings.decay_to**fallen if settings.decay == "exponential" else rate
+
+
+class Budget:
+    """Counts steps, or minutes. A budget of minutes keeps back the time that scoring at the end will take."""
+
+    def __init__(self, settings: TrainSettings, steps_per_epoch: int, started: float, closing_tokens: int) -> None:
+        self.seconds = 60 * (settings.max_minutes or math.inf)
+        epochs = settings.epochs or DEFAULT_EPOCHS
+        self.steps = None if settings.max_minutes else settings.max_steps or math.ceil(epochs * steps_per_epoch)
+        self.step, self.progress = 0, 0.0
+        self._started, self._closing_tokens, self._compiling = started, closing_tokens, 0.0
+        self._paces: deque[float] = deque(maxlen=101)  # seconds a token, in the last steps
+        self._last = time.monotonic()
+
+    def resume(self, step: int, progress: float, elapsed: float) -> None:
+        self.step, self.progress = step, progress
+        self._started -= elapsed
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds since the command started, with those that it took before each stop."""
+        return time.monotonic() - self._started
+
+    def seconds_to_read(self, tokens: float) -> float:
+        return tokens * statistics.median(self._paces or [0]) / READING_SPEEDUP
+
+    def advance(self, seconds: float, tokens: int) -> None:
+        """Count a step that took `seconds` for that many tokens."""
+        self.step += 1
+        now = time.monotonic()
+        passed, self._last = now - self._last, now
+        # The first step compiles, and under XLA so does each new shape. Reading will compile too, in half the time.
+        usual = tokens * statistics.median(self._paces) if self._paces else math.inf
+        compiled = not self._compiling or seconds > 1 + 10 * usual
+        if compiled:
+            self._compiling += seconds
+        else:
+            self._paces.append(seconds / tokens)
+        if self.steps:
+            self.progress = self.step / self.steps
+            return
+        closing = min(self.seconds_to_read(self._closing_tokens), SCORING_SHARE * self.seconds)
+        left = self.seconds - self.elapsed - closing - self._compiling / 2 - 2
+        passed = 0 if compiled else passed
+        self.progress = 1.0 if left <= 0 else self.progress + (1 - self.progress) * passed / (passed + left)
