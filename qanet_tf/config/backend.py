@@ -25,6 +25,7 @@ def start_keras() -> None:
     os.environ.setdefault("KERAS_BACKEND", "tensorflow" if importlib.util.find_spec("tensorflow") else "jax")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off by default on AMD processors, where it is faster too
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")  # a kernel for each layer and bucket
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     with _native_logs_hidden():
         import keras

@@ -54,6 +54,7 @@ class ModelSettings(Settings):
     positions: Literal["sinusoid", "distance"] = setting(
         "sinusoid", "Add position encodings to a block's input, or learn a distance penalty for its attention."
     )
+    norm: Literal["layer", "rms"] = setting("layer", "Layer norm, or RMS norm, which leaves the mean in.")
     residual_scale: float = setting(1.0, "The factor on each residual branch.", low=0)
 
     attention: Literal["trilinear", "dot"] = setting(

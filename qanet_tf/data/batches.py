@@ -31,9 +31,9 @@ class Batcher:
         self._longest_question = int(corpus.question_lengths.max(initial=1))
 
     def padded_length(self, lengths: Any) -> Any:
-        """The bucket of each context length: the next multiple of 8, or the next of 64, 96, 128, 192, 256, ..."""
-        step = 2 ** (np.log2(np.maximum(lengths, 65) - 1).astype(int) - 1) if self.few_shapes else 8
-        return np.minimum(_round_up(np.maximum(lengths, 64 * self.few_shapes), step), self.settings.window)
+        """The bucket of each context length: 8 of them to each doubling, or 2 from 64 tokens on."""
+        padded = _bucket(np.maximum(lengths, 64), 2) if self.few_shapes else _round_up(_bucket(lengths, 8), 8)
+        return np.minimum(padded, self.settings.window)
 
     def __call__(self, windows: np.ndarray) -> Batch:
         corpus, lexicon = self.corpus, self.lexicon
@@ -42,14 +42,18 @@ class Batcher:
             corpus.contexts[examples, 0] + windows[:, START], lengths, self.padded_length(lengths.max())
         )
         starts, ends = corpus.questions[examples].T
-        size = _round_up(self._longest_question, 32) if self.few_shapes else _round_up((ends - starts).max(), 4)
+        size = (
+            _round_up(self._longest_question, 32)
+            if self.few_shapes
+            else _round_up(_bucket((ends - starts).max(), 4), 4)
+        )
         question, question_real = self._pad(starts, ends - starts, size)
 
         words, places = np.unique(np.concatenate([context, question], axis=1), return_inverse=True)
         places = places.astype(np.int32)
         batch = {"context": places[:, : context.shape[1]], "context_real": context_real}
         batch |= {"question": places[:, context.shape[1] :], "question_real": question_real}
-        count = _round_up(len(words), places.size // 2 + 1 if self.few_shapes else 64)
+        count = _round_up(len(words), places.size // 2 + 1) if self.few_shapes else _bucket(len(words), 4)
         real = (np.arange(count) < len(words))[:, None]
         words = np.resize(words, count)
         if lexicon.table.width:
@@ -74,6 +78,11 @@ def example_batch(settings: ModelSettings, table: WordTable) -> Batch:
     one = np.array([[0, 1]])
     corpus = Corpus([], ["a"], np.zeros(1, np.int32), one, one, one, one)
     return Batcher(corpus, table, settings)(np.array([[0, 0, 1]]))
+
+
+def _bucket(value: Any, per_doubling: int) -> Any:
+    """The next of the sizes that divide the way from one power of two to the next into equal steps."""
+    return _round_up(value, 2 ** np.log2(np.maximum(value // per_doubling, 1)).astype(int))
 
 
 def _round_up(value: Any, step: Any) -> Any:

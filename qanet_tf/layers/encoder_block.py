@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-import keras
 import numpy as np
 from keras import ops
 
 from qanet_tf.config.settings import ModelSettings
 from qanet_tf.layers.base import Composite
-from qanet_tf.layers.layer_norm import LayerNorm
+from qanet_tf.layers.dropout import Dropout
+from qanet_tf.layers.layer_norm import layer_norm
 from qanet_tf.layers.linear import Linear
 from qanet_tf.layers.self_attention import SelfAttention
 from qanet_tf.layers.separable_conv import SeparableConv
@@ -24,50 +24,36 @@ def position_encoding(length: Tensor, width: int) -> Tensor:
 
 
 class FeedForward(Composite):
-    def __init__(self, width: int, hidden: int, *, name: str) -> None:
+    def __init__(self, width: int, hidden: int, *, scale: float, name: str) -> None:
         super().__init__(name=name)
-        self.up, self.down = Linear(hidden, name="up"), Linear(width, name="down")
+        self.up, self.down = Linear(hidden, name="up"), Linear(width, scale=scale, name="down")
 
     def call(self, x: Tensor, real: Tensor) -> Tensor:
         return self.down(ops.relu(self.up(x)))
 
 
-class Residual(Composite):
-    """x + scale·dropout(f(layernorm(x))). In training, each example skips f with probability `skip`."""
-
-    def __init__(self, branch: keras.Layer, *, scale: float, dropout: float, skip: float) -> None:
-        super().__init__(name=branch.name)
-        self.norm, self.branch, self.scale = LayerNorm(name="norm"), branch, scale
-        self.dropout = keras.layers.Dropout(dropout, name="dropout")
-        self.skip = keras.layers.Dropout(skip, noise_shape=(None, 1, 1), name="skip")
-
-    def call(self, x: Tensor, real: Tensor, training: bool = False) -> Tensor:
-        y = self.branch(self.norm(x), real)
-        y = self.skip(self.dropout(y, training=training), training=training)
-        return x + (y if self.scale == 1 else y * self.scale)
-
-
 class EncoderBlock(Composite):
-    """Position encoding, convolutions, self-attention and a feed-forward layer. `skips` has a rate for each sublayer."""
+    """Position encoding, then convolutions, self-attention and a feed-forward layer, each as x + dropout(f(norm(x))).
+
+    In training, sublayer i is dropped with probability skips[i].
+    """
 
     def __init__(self, settings: ModelSettings, kernel: int, skips: Sequence[float], *, name: str) -> None:
         super().__init__(name=name)
-        width, self.sinusoid = settings.width, settings.positions == "sinusoid"
-        branches = [
-            *(SeparableConv(width, kernel, name=f"conv{index}") for index in range(len(skips) - 2)),
-            SelfAttention(width, settings.heads, distance_penalty=not self.sinusoid, name="attention"),
-            FeedForward(width, width * settings.ffn_ratio, name="feed_forward"),
-        ]
+        width, scale = settings.width, settings.residual_scale
+        self.sinusoid, self.centre = settings.positions == "sinusoid", settings.norm == "layer"
         self.sublayers = [
-            Residual(branch, scale=settings.residual_scale, dropout=settings.dropout, skip=skip)
-            for branch, skip in zip(branches, skips, strict=True)
+            *(SeparableConv(width, kernel, scale=scale, name=f"conv{index}") for index in range(len(skips) - 2)),
+            SelfAttention(settings.heads, distance_penalty=not self.sinusoid, scale=scale, name="attention"),
+            FeedForward(width, width * settings.ffn_ratio, scale=scale, name="feed_forward"),
         ]
+        self.dropouts = [Dropout(settings.dropout, skip=skip, name=f"dropout{at}") for at, skip in enumerate(skips)]
 
     def call(self, x: Tensor, real: Tensor, training: bool = False) -> Tensor:
         if self.sinusoid:
             x += ops.cast(position_encoding(ops.shape(x)[1], x.shape[-1]), x.dtype)
-        for sublayer in self.sublayers:
-            x = sublayer(x, real, training=training)
+        for sublayer, dropout in zip(self.sublayers, self.dropouts, strict=True):
+            x += dropout(sublayer(layer_norm(x, real, centre=self.centre), real), training=training)
         return x
 
 

@@ -1,6 +1,10 @@
-"""Layer normalisation."""
+"""Layer normalisation, with its gradient written out.
 
-import keras
+It has no gain or bias of its own: a linear map always follows, whose weights and bias express the same.
+"""
+
+from collections.abc import Callable
+
 from keras import ops
 
 from qanet_tf.layers.tensors import Tensor
@@ -8,13 +12,31 @@ from qanet_tf.layers.tensors import Tensor
 EPSILON = 1e-6
 
 
-class LayerNorm(keras.Layer):
-    def build(self, shape: tuple[int, ...]) -> None:
-        self.scale = self.add_weight(shape=shape[-1:], initializer="ones", name="scale")
-        self.bias = self.add_weight(shape=shape[-1:], initializer="zeros", name="bias")
+def layer_norm(x: Tensor, real: Tensor, *, centre: bool = True) -> Tensor:
+    """[B, T, D] with unit variance in each token, and zeros on padding. Without `centre`, it is RMS norm."""
+    keep = ops.expand_dims(ops.cast(real, "float32"), -1)
+    return ops.cast((_centred if centre else _uncentred)(ops.cast(x, "float32"), keep), x.dtype)
 
-    def call(self, x: Tensor) -> Tensor:
-        wide = ops.cast(x, "float32")
-        centred = wide - ops.mean(wide, axis=-1, keepdims=True)
-        normal = centred * ops.rsqrt(ops.mean(ops.square(centred), axis=-1, keepdims=True) + EPSILON)
-        return ops.cast(normal, x.dtype) * self.scale + self.bias
+
+def _mean(x: Tensor) -> Tensor:
+    return ops.mean(x, axis=-1, keepdims=True)
+
+
+def _normaliser(centre: Callable[[Tensor], Tensor]) -> Callable[[Tensor, Tensor], Tensor]:
+    # On a CPU each operation is a pass over memory, and automatic differentiation makes twice as many.
+    @ops.custom_gradient
+    def normalise(x: Tensor, keep: Tensor) -> Tensor:
+        x = centre(x)
+        factor = keep * ops.rsqrt(_mean(ops.square(x)) + EPSILON)
+        y = x * factor
+
+        def gradient(*arguments: Tensor, upstream: Tensor = None) -> Tensor:
+            dy = arguments[0] if upstream is None else upstream
+            return centre(dy - y * _mean(dy * y)) * factor, ops.zeros_like(keep)
+
+        return y, gradient
+
+    return normalise
+
+
+_centred, _uncentred = _normaliser(lambda x: x - _mean(x)), _normaliser(lambda x: x)

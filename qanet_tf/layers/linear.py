@@ -6,15 +6,21 @@ from keras import ops
 from qanet_tf.layers.tensors import Tensor
 
 
-class Linear(keras.Layer):
-    """x·W + b over the last axis.
+def linear(x: Tensor, kernel: Tensor, bias: Tensor = None) -> Tensor:
+    """x·kernel + bias over the last axis.
 
     Keras's Dense multiplies [B, T, D] as a batch, so its gradient is B matrices and their sum. Flat rows need one.
     """
+    y = ops.matmul(ops.reshape(x, (-1, x.shape[-1])), kernel)
+    return ops.reshape(y if bias is None else y + bias, (*ops.shape(x)[:-1], kernel.shape[-1]))
 
-    def __init__(self, width: int, *, bias: bool = True, name: str) -> None:
+
+class Linear(keras.Layer):
+    """scale·(x·W + b). The scale multiplies the weights, which are far fewer than the outputs."""
+
+    def __init__(self, width: int, *, bias: bool = True, scale: float = 1.0, name: str) -> None:
         super().__init__(name=name)
-        self.width, self.has_bias = width, bias
+        self.width, self.has_bias, self.scale = width, bias, scale
 
     def build(self, shape: tuple[int, ...]) -> None:
         self.kernel = self.add_weight(shape=(shape[-1], self.width), initializer="glorot_uniform", name="kernel")
@@ -22,5 +28,5 @@ class Linear(keras.Layer):
             self.bias = self.add_weight(shape=(self.width,), initializer="zeros", name="bias")
 
     def call(self, x: Tensor) -> Tensor:
-        y = ops.matmul(ops.reshape(x, (-1, x.shape[-1])), self.kernel)
-        return ops.reshape(y + self.bias if self.has_bias else y, (*ops.shape(x)[:-1], self.width))
+        weights = (self.kernel, self.bias) if self.has_bias else (self.kernel,)
+        return linear(x, *(weight if self.scale == 1 else weight * self.scale for weight in weights))

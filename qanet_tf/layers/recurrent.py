@@ -4,6 +4,7 @@ import keras
 from keras import ops
 
 from qanet_tf.layers.base import Composite
+from qanet_tf.layers.dropout import Dropout
 from qanet_tf.layers.tensors import Tensor
 
 
@@ -36,7 +37,7 @@ class RecurrentStack(Composite):
     def __init__(self, kind: str, width: int, layers: int, dropout: float, *, name: str) -> None:
         super().__init__(name=name)
         self.rnns = [BiRNN(kind, width, name=f"{kind}{index}") for index in range(layers)]
-        self.dropout = keras.layers.Dropout(dropout, name="dropout")
+        self.dropout = Dropout(dropout, name="dropout")
 
     def call(self, x: Tensor, real: Tensor, training: bool = False) -> Tensor:
         for rnn in self.rnns:

@@ -8,6 +8,7 @@ from qanet_tf.data.batches import Batch
 from qanet_tf.layers.aligned_question import AlignedQuestion
 from qanet_tf.layers.base import Composite
 from qanet_tf.layers.char_cnn import CharCNN
+from qanet_tf.layers.dropout import Dropout
 from qanet_tf.layers.highway import Highway
 from qanet_tf.layers.linear import Linear
 from qanet_tf.layers.tensors import Tensor
@@ -25,11 +26,11 @@ class Embed(Composite):
         if learned_words:
             start = keras.initializers.RandomNormal(stddev=0.3)
             self.table = keras.layers.Embedding(learned_words, settings.word_width, start, name="word_embedding")
-        self.word_dropout = keras.layers.Dropout(settings.word_dropout, name="word_dropout")
+        self.word_dropout = Dropout(settings.word_dropout, name="word_dropout")
         self.project = Linear(width, name="project")
         if settings.chars:
             self.chars = CharCNN(settings, name="chars")
-            self.char_dropout = keras.layers.Dropout(settings.dropout / 2, name="char_dropout")
+            self.char_dropout = Dropout(settings.dropout / 2, name="char_dropout")
             self.project_chars = Linear(width, bias=False, name="project_chars")
         if settings.match_features:
             self.features = Linear(width, bias=False, name="features")

@@ -7,6 +7,7 @@ from qanet_tf.config.settings import ModelSettings
 from qanet_tf.layers.base import Composite
 from qanet_tf.layers.coattention import Coattention
 from qanet_tf.layers.context_query_attention import DotAttention, TrilinearAttention
+from qanet_tf.layers.dropout import Dropout
 from qanet_tf.layers.encoder_block import BlockStack
 from qanet_tf.layers.iterative_decoder import IterativeDecoder
 from qanet_tf.layers.linear import Linear
@@ -34,7 +35,7 @@ class Attend(Composite):
     def __init__(self, settings: ModelSettings, *, name: str) -> None:
         super().__init__(name=name)
         width, heads = settings.encoded_width, settings.attention_heads
-        self.dropout = keras.layers.Dropout(settings.dropout, name="dropout")
+        self.dropout = Dropout(settings.dropout, name="dropout")
         kind = TrilinearAttention if settings.attention == "trilinear" else DotAttention
         self.attention = kind(name=settings.attention)
         self.coattention = self.self_matching = self.project = self.gate = None
@@ -92,7 +93,7 @@ class Model(Composite):
 
 
 class Point(Composite):
-    """Start and end logits [B, S, 2, 1 + C] of the decoder's S estimates. Training scores all; reading takes the last."""
+    """Start and end logits [B, S, 2, 1 + C] of S estimates. Training scores them all, and reading takes the last."""
 
     def __init__(self, settings: ModelSettings, *, has_null: bool, name: str) -> None:
         super().__init__(name=name)

@@ -19,7 +19,7 @@ from qanet_tf.reading.runs import Run
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """`context[start:end] == text`. No answer is the empty text, and its score is the probability that there is none."""
+    """`context[start:end] == text`. No answer is the empty text, scored by the probability that there is none."""
 
     text: str
     start: int

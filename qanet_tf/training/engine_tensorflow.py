@@ -4,7 +4,6 @@ A batch is cut into shards: one for each GPU or, on a CPU, one for each core. Th
 on one device, go to the replicas as tensors, and every worker applies the same summed gradient to its own copy.
 """
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -44,7 +43,6 @@ class TensorFlowEngine(Engine):
         if size < replicas:
             raise UserError(f"--batch_size={size} cannot be shared among {replicas} devices.")
         each = 1 if gpus() or self.xla or replicas > 1 else max(min(cores(), size // SMALLEST_SHARD), 1)
-        each = int(os.environ.get("SHARDS", each))
         numbers = strategy.experimental_distribute_values_from_function(
             lambda replica: replica.replica_id_in_sync_group
         )
@@ -54,7 +52,8 @@ class TensorFlowEngine(Engine):
         ]
         self._signature = [signature(shard) for shard in self._make(0, False)]
 
-        @tf.function(autograph=False, jit_compile=self.xla)
+        # Not inlined, so that TensorFlow optimises its graph once and not for each shard.
+        @tf.function(autograph=False, jit_compile=self.xla, experimental_attributes={"_noinline": True})
         def differentiate(trained: list[Tensor], fixed: list[Tensor], scale: Tensor, shard: Batch) -> Tensor:
             with tf.GradientTape() as tape:
                 tape.watch(trained)
