@@ -16,7 +16,7 @@ def run_command(settings: type[S], main: Callable[[S], None], arguments: Sequenc
         print(f"{main.__globals__['__doc__'].strip()}\n\n{describe_flags(settings)}")
         return
     log, handler = logging.getLogger("qanet_tf"), logging.StreamHandler()
-    log.handlers, log.propagate = [handler], False
+    log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         main(parse_flags(settings, arguments))
@@ -26,6 +26,8 @@ def run_command(settings: type[S], main: Callable[[S], None], arguments: Sequenc
         _fail(f"{Path(error.filename)}: {error.strerror}." if isinstance(error.filename, str) else str(error))
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        log.removeHandler(handler)
 
 
 def _fail(message: str) -> None:

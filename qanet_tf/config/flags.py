@@ -82,7 +82,7 @@ def _flag_values(fields: list[dataclasses.Field[Any]]) -> flags.FlagValues:
     values = flags.FlagValues()
     for field in fields:
         kind, text = without_none(field.type), field.metadata["help"]
-        default = None if field.default is REQUIRED or kind is Path else field.default
+        default: Any = None if field.default is REQUIRED or kind is Path else field.default
         if typing.get_origin(kind) is typing.Literal:
             flags.DEFINE_enum(field.name, default, typing.get_args(kind), text, flag_values=values)
         elif typing.get_origin(kind) is tuple:

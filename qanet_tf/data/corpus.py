@@ -103,5 +103,5 @@ def _answer_tokens(example: Example, offsets: np.ndarray) -> tuple[int, int]:
     """The first and last token that the answer touches, so that one that starts or ends inside a token trains."""
     if example.answer_start is None or not example.answers:
         return NO_SPAN, NO_SPAN
-    first = min(offsets[:, 1].searchsorted(example.answer_start, "right"), len(offsets) - 1)
-    return first, max(first, offsets[:, 0].searchsorted(example.answer_start + len(example.answers[0])) - 1)
+    first = min(int(offsets[:, 1].searchsorted(example.answer_start, "right")), len(offsets) - 1)
+    return first, max(first, int(offsets[:, 0].searchsorted(example.answer_start + len(example.answers[0]))) - 1)

@@ -35,6 +35,9 @@ class Tokenizer:
     """spaCy's tokenizer, asked once for each distinct run between white space."""
 
     def __init__(self, language: str) -> None:
+        # spaCy imports a module of this name, and a run folder must not choose what is imported.
+        if not re.fullmatch("[a-z]{2,3}", language):
+            raise UserError(f"--language={language}: give one of spaCy's language codes, such as en, de or zh.")
         import spacy
 
         try:
@@ -47,7 +50,8 @@ class Tokenizer:
             infixes = [*(pipeline.Defaults.infixes or ()), *_MORE_INFIXES]
             self._spacy.infix_finditer = spacy.util.compile_infix_regex(infixes).finditer
             self._special = self._spacy.rules or {}
-            pipeline.vocab.lex_attr_getters = {}  # nothing reads the attributes that it would compute for each word
+            # Nothing reads the attributes that it would compute for each word.
+            pipeline.vocab.lex_attr_getters = {}  # type: ignore[attr-defined]
         self._lock = threading.Lock()
         self._split = functools.lru_cache(maxsize=2**17)(self._split_run)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import keras
 import numpy as np
 from keras import ops
 
@@ -42,7 +43,7 @@ class EncoderBlock(Composite):
         super().__init__(name=name)
         width, scale = settings.width, settings.residual_scale
         self.sinusoid, self.centre = settings.positions == "sinusoid", settings.norm == "layer"
-        self.sublayers = [
+        self.sublayers: list[keras.Layer] = [
             *(SeparableConv(width, kernel, scale=scale, name=f"conv{index}") for index in range(len(skips) - 2)),
             SelfAttention(settings.heads, distance_penalty=not self.sinusoid, scale=scale, name="attention"),
             FeedForward(width, width * settings.ffn_ratio, scale=scale, name="feed_forward"),
@@ -64,12 +65,11 @@ class BlockStack(Composite):
         super().__init__(name=name)
         total = blocks * ((0 if settings.no_conv else convs) + 2)
         skips = (settings.layer_dropout * np.arange(1, total + 1) / total).reshape(blocks, -1).tolist()
-        self.width, self.project = settings.width, None
+        self.width = settings.width
         self.blocks = [EncoderBlock(settings, kernel, rates, name=f"block{at}") for at, rates in enumerate(skips)]
 
     def build(self, x_shape: tuple[int, ...]) -> None:
-        if x_shape[-1] != self.width:
-            self.project = Linear(self.width, name="project")
+        self.project = Linear(self.width, name="project") if x_shape[-1] != self.width else None
 
     def call(self, x: Tensor, real: Tensor, training: bool = False) -> Tensor:
         x = self.project(x) if self.project else x

@@ -42,8 +42,8 @@ class IterativeDecoder(Composite):
             for name in ("start", "end")
         )
 
-    def call(self, x: Tensor, real: Tensor, start: Tensor, end: Tensor) -> list[Tensor]:
-        """From the tokens `start` and `end` [B], the logits [B, 2, 1 + C] of each step."""
+    def call(self, x: Tensor, real: Tensor, start: Tensor, end: Tensor) -> Tensor:
+        """From the tokens `start` and `end` [B], the logits of each step, as [B, S, 2, 1 + C]."""
         u = self.project(x)  # [B, C, D]
 
         def at(place: Tensor) -> Tensor:
@@ -58,4 +58,4 @@ class IterativeDecoder(Composite):
             end_logits = self.end(u, ops.concatenate([h, u_start, u_end], axis=-1), real)
             u_end = at(best_token(end_logits))
             steps.append(ops.stack([start_logits, end_logits], axis=1))
-        return steps
+        return ops.stack(steps, axis=1)

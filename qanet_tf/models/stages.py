@@ -108,9 +108,9 @@ class Point(Composite):
         if self.start and self.end:
             start = self.start(ops.concatenate([m0, m1], axis=-1), real)
             end = self.end(ops.concatenate([m0, m2], axis=-1), real)
-            estimates.append(ops.stack([start, end], axis=1))
+            estimates.append(ops.expand_dims(ops.stack([start, end], axis=1), 1))
         if self.iterate:
             last = ops.sum(ops.cast(real, "int32"), axis=1) - 1
             span = (best_token(start), best_token(end)) if estimates else (ops.zeros_like(last), last)
-            estimates += self.iterate(ops.concatenate([m0, m1, m2], axis=-1), real, *span)
-        return ops.stack(estimates, axis=1)
+            estimates.append(self.iterate(ops.concatenate([m0, m1, m2], axis=-1), real, *span))
+        return ops.concatenate(estimates, axis=1)

@@ -31,7 +31,8 @@ def combine(paths: Sequence[Path], method: str, out_dir: Path, dev_file: Path | 
             member.copy_to(partial / MEMBERS / str(index))
         card = EnsembleCard(method=method, weights=weights, seed=seed)
         decoding = _decoding([member.decoding for member in members], method, weights)
-        folder, scores = RunFolder(path=partial, language=members[0].language, decoding=decoding, card=card), {}
+        folder = RunFolder(path=partial, language=members[0].language, decoding=decoding, card=card)
+        scores: dict[str, float] = {}
         if dev:
             decoding, scores = score_on_dev(folder.load(), Corpus.of(dev, Tokenizer(folder.language)))
         dataclasses.replace(folder, decoding=decoding).write()
@@ -59,11 +60,6 @@ def _check(members: Sequence[RunFolder], method: str, out_dir: Path) -> None:
             member.model_parts()
         elif method == "average" and member.card.method != "average":
             raise UserError(f"{member.path} is a {member.card.method} ensemble, and has no probabilities to average.")
-        if method == "average" and member.decoding.abstain != first.decoding.abstain:
-            raise UserError(
-                f"only one of {first.path} and {member.path} gives no answer a probability, so an average would "
-                "dilute it. Use --method=conditional or --method=vote."
-            )
 
 
 def _decoding(members: Sequence[Decoding], method: str, weights: Sequence[float]) -> Decoding:

@@ -15,6 +15,7 @@ class Engine(ABC):
     """Feeds and runs the compiled step."""
 
     def __init__(self, settings: DeviceSettings) -> None:
+        self.replicas = 1
         self.xla = ON_JAX or (bool(gpus()) if settings.xla is None else settings.xla)
         # NVIDIA's GPUs have bfloat16 from compute capability 8 on.
         fastest = "float32" if not gpus() else "bfloat16" if self.compute_capability() >= 8 else "float16"

@@ -32,6 +32,7 @@ class TensorFlowEngine(Engine):
             self.strategy = tf.distribute.MirroredStrategy(tf.config.list_logical_devices("GPU" if gpus() else "CPU"))
         else:
             self.strategy = tf.distribute.OneDeviceStrategy("GPU:0" if gpus() else "CPU:0")
+        self.replicas = self.strategy.num_replicas_in_sync
         self._many_workers = settings.strategy == "multi_worker"
 
     def compute_capability(self) -> float:
@@ -39,7 +40,7 @@ class TensorFlowEngine(Engine):
 
     def compile(self, learner: Learner, batches: TrainingBatches) -> None:
         strategy, size = self.strategy, learner.settings.batch_size
-        replicas, local = strategy.num_replicas_in_sync, len(strategy.extended.worker_devices)
+        replicas, local = self.replicas, len(strategy.extended.worker_devices)
         if size < replicas:
             raise UserError(f"--batch_size={size} cannot be shared among {replicas} devices.")
         each = 1 if gpus() or self.xla or replicas > 1 else max(min(cores(), size // SMALLEST_SHARD), 1)
@@ -86,8 +87,13 @@ class TensorFlowEngine(Engine):
             return [tf.ensure_shape(array, spec.shape) for array, spec in zip(arrays, specs, strict=True)]
 
         steps = tf.data.Dataset.counter(first_step).map(tf.autograph.experimental.do_not_convert(load), 2)
+        # Closing a tuned pipeline waits for its tuner to wake, which can take a minute.
+        options = tf.data.Options()
+        options.autotune.enabled = False
         ahead = tf.data.experimental.prefetch_to_device("GPU:0", 4) if gpus() else lambda data: data.prefetch(4)
-        return (tf.nest.pack_sequence_as(self._signature, arrays) for arrays in steps.apply(ahead))
+        return (
+            tf.nest.pack_sequence_as(self._signature, arrays) for arrays in steps.with_options(options).apply(ahead)
+        )
 
     def step(self, inputs: list[Batch], rate: float) -> Tensor:
         return self._step(inputs, np.float32(rate))

@@ -69,6 +69,7 @@ class Training:
         if self.engine.agree([budget.step]) != [budget.step]:
             raise UserError(f"the workers resume from different steps. Put {folder.path} on a disk that all share.")
         where = f"{'GPU' if gpus() else 'CPU'}, {'JAX' if ON_JAX else 'TensorFlow'}, {self.engine.policy}"
+        where += f", {self.engine.replicas} replicas" * (self.engine.replicas > 1)
         doing = f"Resuming at step {budget.step}" if budget.step else "Training"
         log.info(
             "%s: %d parameters, %d windows (%s).", doing, self.network.parameters(), len(self.batches.windows), where

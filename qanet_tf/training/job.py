@@ -40,7 +40,7 @@ def train(job: JobSettings, started: float) -> dict[str, Any]:
             identity = data.identity
         else:
             before = time.monotonic()
-            sources = Sources.find(job.data, base and base.path / WORDS)
+            sources = Sources.find(job.data, base.path / WORDS if base else None)
             started += time.monotonic() - before  # a download does not count against --max_minutes
             identity = sources.identity()
         recipe = identity | dataclasses.asdict(job.train) | {"init_from": base and digest(base.path / WEIGHTS)}

@@ -53,7 +53,7 @@ class Learner:
         """The scaled loss to differentiate; and, to add up over a batch's shards, the loss and the new statistics."""
         kept = {id(variable) for variable in self.statistics}
         seeded = [
-            value if id(variable) in kept else ops.cast(batch["seed"] + np.int32([index, 0]), variable.dtype)
+            value if id(variable) in kept else ops.cast(batch["seed"] + np.array([index, 0], np.int32), variable.dtype)
             for index, (variable, value) in enumerate(zip(self.fixed, fixed, strict=True))
         ]
         inputs = {name: array for name, array in batch.items() if name not in ("seed", "targets")}

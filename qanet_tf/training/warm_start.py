@@ -45,7 +45,7 @@ def warm_start(network: Network, source: RunFolder) -> None:
 def _shortened(fits: dict[str, bool], outcome: bool) -> str:
     """The layers with this outcome, each under the shortest path whose layers all share it."""
     others = [f"{layer}/" for layer, fit in fits.items() if fit != outcome]
-    names = {}
+    names: dict[str, None] = {}
     for layer in (layer for layer, fit in fits.items() if fit == outcome):
         paths = ("/".join(layer.split("/")[:depth]) for depth in range(1, layer.count("/") + 2))
         names[next((path for path in paths if not any(o.startswith(f"{path}/") for o in others)), layer)] = None
