@@ -35,9 +35,9 @@ class Flags(Settings):
 
 def main(flags: Flags) -> None:
     started = time.monotonic()
+    own_process()
     from qanet_tf.training.job import train
 
-    own_process()
     print(json.dumps(train(flags.job, started), indent=2))
 
 

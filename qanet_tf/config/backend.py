@@ -1,11 +1,14 @@
 """Starting Keras: the choice of backend, its settings for speed, and silence while it loads."""
 
 import contextlib
+import functools
+import gc
 import importlib.util
 import os
 import sys
 import tempfile
 from collections.abc import Iterator
+from typing import Any
 
 
 def cores() -> int:
@@ -13,7 +16,10 @@ def cores() -> int:
 
 
 def own_process() -> None:
-    """Let each operation run on one core, and the cores share the batch. A library call must not decide this."""
+    """Settings for speed that affect the whole process, so a command makes them and a library call does not."""
+    # Importing TensorFlow and tracing a graph make millions of objects that all stay, which the collector would rescan.
+    gc.set_threshold(100_000, 50, 100)
+    # Each operation runs on one core, and the cores share the batch.
     os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
     os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(cores()))
 
@@ -34,6 +40,22 @@ def start_keras() -> None:
             import tensorflow as tf
 
             tf.config.list_physical_devices()
+
+
+def on_jax() -> bool:
+    start_keras()
+    return bool(sys.modules["keras"].backend.backend() == "jax")
+
+
+@functools.cache
+def gpus() -> list[Any]:
+    if on_jax():
+        import jax
+
+        return [device for device in jax.devices() if device.platform == "gpu"]
+    import tensorflow as tf
+
+    return tf.config.list_physical_devices("GPU")
 
 
 @contextlib.contextmanager

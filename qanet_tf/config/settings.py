@@ -131,7 +131,7 @@ class TrainSettings(Settings):
 class DeviceSettings(Settings):
     """Hardware (these may change when a run resumes):"""
 
-    xla: bool | None = setting(None, "Compile with XLA. By default on a GPU, and always on JAX.")
+    xla: bool | None = setting(None, "Compile with XLA. By default for QANet on a GPU, and always on JAX.")
     precision: Literal["float32", "bfloat16", "float16"] | None = setting(
         None, "The type to compute in; weights stay float32. By default float32 on a CPU, and 16 bits on a GPU."
     )

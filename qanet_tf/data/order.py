@@ -8,6 +8,8 @@ from qanet_tf.config.settings import TrainSettings
 from qanet_tf.data.batches import Batch, Batcher
 from qanet_tf.data.windows import LENGTH, crop, targets, training_windows
 
+_NEARBY = np.bartlett(21)
+
 
 class TrainingBatches:
     def __init__(self, batcher: Batcher, settings: TrainSettings, *, has_null: bool) -> None:
@@ -20,8 +22,10 @@ class TrainingBatches:
         epoch, index = divmod(step, self.steps_per_epoch)
         windows = self.windows[self._epoch(epoch)[index]]
         if cropped:
-            random = np.random.default_rng([self.settings.seed, 1, step])
-            return crop(self.batcher.corpus, windows, self.settings.crop_tokens, random)
+            spans = targets(self.batcher.corpus, windows) - 1
+            for row in np.flatnonzero(spans[:, 0] < 0):
+                spans[row] = self._decoy(*windows[row])
+            return crop(windows, spans, self.settings.crop_tokens, np.random.default_rng([self.settings.seed, 1, step]))
         return windows
 
     def shard(self, step: int, cropped: bool, index: int, shards: int) -> Batch:
@@ -29,6 +33,14 @@ class TrainingBatches:
         windows = self.windows_at(step, cropped)[index::shards]
         seed = np.random.default_rng([self.settings.seed, 2, step, index]).integers(2**30, size=2, dtype=np.int32)
         return self.batcher(windows) | {"targets": targets(self.batcher.corpus, windows), "seed": seed}
+
+    def _decoy(self, example: int, start: int, length: int) -> int:
+        """The token amid most of the question's words. A crop without them would be too easy to refuse."""
+        corpus, lexicon = self.batcher.corpus, self.batcher.lexicon
+        context = corpus.ids[corpus.contexts[example, 0] + start :][:length]
+        question = corpus.ids[slice(*corpus.questions[example])]
+        found = (lexicon.forms[context, 2, None] == lexicon.forms[question, 2]).any(axis=1) * lexicon.rarity[context]
+        return int(np.convolve(found, _NEARBY)[len(_NEARBY) // 2 :][:length].argmax())
 
     def _shuffle(self, epoch: int) -> np.ndarray:
         """[steps, B] windows of like length, in random order. A few windows come twice, to fill the last batch."""

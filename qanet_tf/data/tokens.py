@@ -1,6 +1,5 @@
 """Texts as tokens that remember their place."""
 
-import functools
 import itertools
 import re
 import threading
@@ -18,7 +17,7 @@ from qanet_tf.config.errors import UserError
 _RUN = re.compile(r"([^\s\x00-\x1f\u200b\ufeff\ud800-\udfff]{1,100})")
 # spaCy leaves these inside a token, as in "1914–18" or "Rome.[2]", where answers often start or end.
 _MORE_INFIXES = (r"[–—\[\]()\"“”]", r"(?<=\w\w)\.(?=\[)")
-_BLOCK = 2000  # texts whose runs are held as strings at one time
+_BLOCK = 2000  # texts, or runs, that are split at one time
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Tokenizer:
         except ImportError as error:
             cause = "spaCy has no such language" if "E048" in str(error) else str(error).rstrip(".")
             raise UserError(f"--language={language}: {cause}. See https://spacy.io/usage/models#languages.") from error
-        self._spacy, self._special = pipeline.tokenizer, None
+        self._spacy, self._vocab, self._special = pipeline.tokenizer, pipeline.vocab, None
         if isinstance(self._spacy, spacy.tokenizer.Tokenizer):
             infixes = [*(pipeline.Defaults.infixes or ()), *_MORE_INFIXES]
             self._spacy.infix_finditer = spacy.util.compile_infix_regex(infixes).finditer
@@ -53,31 +52,45 @@ class Tokenizer:
             # Nothing reads the attributes that it would compute for each word.
             pipeline.vocab.lex_attr_getters = {}  # type: ignore[attr-defined]
         self._lock = threading.Lock()
-        self._split = functools.lru_cache(maxsize=2**17)(self._split_run)
 
     def __call__(self, texts: Sequence[str]) -> Texts:
         run_ids: dict[str, int] = defaultdict(itertools.count().__next__)
         blocks = [_find_runs(texts[at : at + _BLOCK], run_ids) for at in range(0, max(len(texts), 1), _BLOCK)]
         runs, run_starts, runs_per_text = map(np.concatenate, zip(*blocks, strict=True))
 
+        distinct = list(run_ids)
+        run_of, places = self._split(distinct)
         word_ids: dict[str, int] = defaultdict(itertools.count().__next__)
-        splits = [self._split(run) for run in run_ids]
-        pieces = [(word_ids[word], start, end) for split in splits for word, start, end in split]
-        sizes = np.fromiter(map(len, splits), np.int64, len(splits))
+        words = (distinct[run][start:end] for run, start, end in zip(run_of.tolist(), *places.T.tolist(), strict=True))
+        ids = np.fromiter((word_ids[unicodedata.normalize("NFC", word)] for word in words), np.int32, len(run_of))
 
+        # Each run of the texts becomes its pieces.
+        sizes = np.bincount(run_of, minlength=len(distinct))
         counts = sizes[runs]
         firsts = np.concatenate([[0], counts.cumsum()])
         piece_of = np.repeat((sizes.cumsum() - sizes)[runs] - firsts[:-1], counts) + np.arange(firsts[-1])
-        tokens = np.array(pieces, np.int32).reshape(-1, 3)[piece_of]
-        offsets = tokens[:, 1:] + np.repeat(run_starts, counts)[:, None]
-        return Texts(list(word_ids), tokens[:, 0].copy(), offsets, firsts[np.append(0, runs_per_text.cumsum())])
+        offsets = places[piece_of] + np.repeat(run_starts, counts)[:, None]
+        return Texts(list(word_ids), ids[piece_of], offsets, firsts[np.append(0, runs_per_text.cumsum())])
 
-    def _split_run(self, run: str) -> tuple[tuple[str, int, int], ...]:
-        if self._special is not None and run.isascii() and run.isalpha() and run not in self._special:
-            return ((run, 0, len(run)),)
-        with self._lock:
-            tokens = [(token.text, token.idx) for token in self._spacy(run)]
-        return tuple((unicodedata.normalize("NFC", text), start, start + len(text)) for text, start in tokens)
+    def _split(self, runs: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """For each token of the runs, in order: its run, and its start and end in it."""
+        special = self._special
+        plain = np.array([special is not None and r.isascii() and r.isalpha() and r not in special for r in runs], bool)
+        lengths = np.fromiter(map(len, runs), np.int64, len(runs))
+        pieces = [np.column_stack([np.flatnonzero(plain), 0 * lengths[plain], lengths[plain]])]
+        others = np.flatnonzero(~plain)
+        for block in np.split(others, range(_BLOCK, len(others), _BLOCK)):
+            # In a memory zone, spaCy forgets the words that it meets, so a long-lived Reader does not grow.
+            with self._lock, self._vocab.memory_zone():
+                doc = self._spacy("\n".join(runs[run] for run in block.tolist()))
+                starts, sizes = doc.to_array(["IDX", "LENGTH"]).astype(np.int64).reshape(-1, 2).T
+            run_starts = np.append(0, (lengths[block] + 1).cumsum())
+            index = run_starts.searchsorted(starts, "right") - 1
+            starts = starts - run_starts[index]
+            pieces.append(np.column_stack([block[index], starts, starts + sizes])[starts < lengths[block[index]]])
+        tokens = np.concatenate(pieces).astype(np.int32)
+        tokens = tokens[np.argsort(tokens[:, 0], kind="stable")]
+        return tokens[:, 0], tokens[:, 1:]
 
 
 def _find_runs(texts: Sequence[str], run_ids: dict[str, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -50,11 +50,9 @@ def training_windows(corpus: Corpus, size: int, *, has_null: bool) -> np.ndarray
     )
 
 
-def crop(corpus: Corpus, windows: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
-    """A random stretch of `size` tokens of each window. It holds the answer's start, and its end if that fits."""
+def crop(windows: np.ndarray, spans: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
+    """A random stretch of `size` tokens of each window. It holds the start of its span, and the end if that fits."""
     lengths = np.minimum(windows[:, LENGTH], size)
-    first, last = (targets(corpus, windows) - 1).T
-    spare = windows[:, LENGTH] - lengths
-    latest = np.where(first >= 0, np.minimum(first, spare), spare)
-    earliest = np.clip(last + 1 - lengths, 0, latest)
+    latest = np.minimum(spans[:, 0], windows[:, LENGTH] - lengths)
+    earliest = np.clip(spans[:, 1] + 1 - lengths, 0, latest)
     return np.column_stack([windows[:, EXAMPLE], windows[:, START] + random.integers(earliest, latest + 1), lengths])

@@ -1,5 +1,7 @@
 """A dense layer as one two-dimensional matrix product."""
 
+from typing import Any
+
 import keras
 from keras import ops
 
@@ -18,12 +20,14 @@ def linear(x: Tensor, kernel: Tensor, bias: Tensor = None) -> Tensor:
 class Linear(keras.Layer):
     """scale·(x·W + b). The scale multiplies the weights, which are far fewer than the outputs."""
 
-    def __init__(self, width: int, *, bias: bool = True, scale: float = 1.0, name: str) -> None:
+    def __init__(
+        self, width: int, *, bias: bool = True, scale: float = 1.0, start: Any = "glorot_uniform", name: str
+    ) -> None:
         super().__init__(name=name)
-        self.width, self.has_bias, self.scale = width, bias, scale
+        self.width, self.has_bias, self.scale, self.start = width, bias, scale, start
 
     def build(self, shape: tuple[int, ...]) -> None:
-        self.kernel = self.add_weight(shape=(shape[-1], self.width), initializer="glorot_uniform", name="kernel")
+        self.kernel = self.add_weight(shape=(shape[-1], self.width), initializer=self.start, name="kernel")
         if self.has_bias:
             self.bias = self.add_weight(shape=(self.width,), initializer="zeros", name="bias")
 

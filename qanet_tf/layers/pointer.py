@@ -1,5 +1,6 @@
 """Logits for where an answer starts or ends. Place 0 is the null position, for no answer."""
 
+import keras
 from keras import ops
 
 from qanet_tf.layers.base import Composite
@@ -19,7 +20,9 @@ class Pointer(Composite):
 
     def __init__(self, width: int, *, has_null: bool, pool_size: int = 1, name: str) -> None:
         super().__init__(name=name)
-        self.pool_size, self.score = pool_size, Linear(pool_size, bias=pool_size > 1, name="score")
+        # Small at first: no norm follows the last block, and after 84 sublayers its output is large.
+        small = keras.initializers.RandomNormal(stddev=0.01)
+        self.pool_size, self.score = pool_size, Linear(pool_size, bias=pool_size > 1, start=small, name="score")
         self.null = (Linear(width, name="null_hidden"), Linear(1, name="null_score")) if has_null else None
 
     def call(self, x: Tensor, real: Tensor) -> Tensor:

@@ -3,8 +3,10 @@
 import keras
 from keras import ops
 
+from qanet_tf.config.backend import gpus
 from qanet_tf.layers.base import Composite
 from qanet_tf.layers.dropout import Dropout
+from qanet_tf.layers.linear import linear
 from qanet_tf.layers.tensors import Tensor
 
 
@@ -17,18 +19,60 @@ def reverse_rows(x: Tensor, real: Tensor) -> Tensor:
     return ops.take(ops.reshape(x, (-1, width)), sources, axis=0)
 
 
-class BiRNN(Composite):
+def _lstm_step(gates: Tensor, from_state: Tensor, state: list[Tensor]) -> list[Tensor]:
+    i, f, g, o = ops.split(gates + from_state, 4, axis=-1)
+    c = ops.sigmoid(f) * state[1] + ops.sigmoid(i) * ops.tanh(g)
+    return [ops.sigmoid(o) * ops.tanh(c), c]
+
+
+def _gru_step(gates: Tensor, from_state: Tensor, state: list[Tensor]) -> list[Tensor]:
+    (xz, xr, xn), (hz, hr, hn) = ops.split(gates, 3, axis=-1), ops.split(from_state, 3, axis=-1)
+    new = ops.tanh(xn + ops.sigmoid(xr + hr) * hn)
+    return [new + ops.sigmoid(xz + hz) * (state[0] - new)]
+
+
+class BiRNN(keras.Layer):
     """Both directions meet the padding last, so neither needs a mask, which would rule out cuDNN on JAX."""
 
     def __init__(self, kind: str, width: int, *, name: str) -> None:
         super().__init__(name=name)
-        rnn = {"lstm": keras.layers.LSTM, "gru": keras.layers.GRU}[kind]
-        self.forwards = rnn(width, return_sequences=True, name="forwards")
-        self.backwards = rnn(width, return_sequences=True, name="backwards")
+        self.is_lstm = kind == "lstm"
+        rnn = keras.layers.LSTM if self.is_lstm else keras.layers.GRU
+        self.directions = [rnn(width, return_sequences=True, name=name) for name in ("forwards", "backwards")]
+
+    def build(self, x_shape: tuple[int, ...]) -> None:
+        for direction in self.directions:
+            direction.build(x_shape)
 
     def call(self, x: Tensor, real: Tensor) -> Tensor:
-        backwards = reverse_rows(self.backwards(reverse_rows(x, real)), real)
-        return ops.concatenate([self.forwards(x), backwards], axis=-1)  # [B, T, 2D]
+        inputs = x, reverse_rows(x, real)
+        if gpus():  # Keras's own layers reach cuDNN
+            forwards, backwards = (rnn(each) for rnn, each in zip(self.directions, inputs, strict=True))
+        else:
+            forwards, backwards = self._scan(inputs)
+        return ops.concatenate([forwards, reverse_rows(backwards, real)], axis=-1)  # [B, T, 2D]
+
+    def _scan(self, inputs: tuple[Tensor, Tensor]) -> list[Tensor]:
+        """The same function with less in the loop: the inputs are projected before it, and it runs both directions."""
+        cells = [direction.cell for direction in self.directions]
+        biases = [cell.bias if self.is_lstm else cell.bias[0] for cell in cells]
+        projected = [linear(x, cell.kernel, bias) for x, cell, bias in zip(inputs, cells, biases, strict=True)]
+        gates = ops.transpose(ops.stack(projected), (2, 0, 1, 3))  # [T, 2, B, gates × D]
+        kernels = ops.stack([cell.recurrent_kernel.value for cell in cells])
+        state_bias = None if self.is_lstm else ops.stack([cell.bias[1:] for cell in cells])
+
+        def step(state: list[Tensor], gates: Tensor) -> tuple[list[Tensor], list[Tensor]]:
+            from_state = ops.matmul(state[0], kernels)
+            state = (
+                _lstm_step(gates, from_state, state)
+                if self.is_lstm
+                else _gru_step(gates, from_state + state_bias, state)
+            )
+            return state, state
+
+        start = [ops.zeros_like(gates[0, :, :, : cells[0].units])] * (1 + self.is_lstm)
+        _, states = ops.scan(step, start, gates)
+        return ops.unstack(ops.transpose(states[0], (1, 2, 0, 3)))
 
 
 class RecurrentStack(Composite):

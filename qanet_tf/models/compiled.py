@@ -3,23 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-import keras
 import numpy as np
 
+from qanet_tf.config.backend import on_jax
 from qanet_tf.data.batches import Batch, variable_axes
 from qanet_tf.models.network import Network
-
-ON_JAX = keras.backend.backend() == "jax"
-
-
-def gpus() -> list[Any]:
-    if ON_JAX:
-        import jax
-
-        return [device for device in jax.devices() if device.platform == "gpu"]
-    import tensorflow as tf
-
-    return tf.config.list_physical_devices("GPU")
 
 
 def signature(batch: Batch) -> dict[str, Any]:
@@ -34,7 +22,7 @@ def signature(batch: Batch) -> dict[str, Any]:
 
 def compile_reading(network: Network, like: Batch, *, xla: bool) -> Callable[[Batch], np.ndarray]:
     """A function from a batch to the final logits [B, 2, 1 + C], under the network's weights at the time."""
-    if ON_JAX:
+    if on_jax():
         import jax
 
         compiled = jax.jit(lambda trained, fixed, batch: network.stateless_call(trained, fixed, batch)[0][0][:, -1])

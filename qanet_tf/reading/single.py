@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from qanet_tf.config.backend import cores
+from qanet_tf.config.backend import cores, gpus, on_jax
 from qanet_tf.config.settings import Decoding
 from qanet_tf.data.batches import Batch, Batcher, example_batch
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.windows import EXAMPLE, LENGTH, START, cover, owned
-from qanet_tf.models.compiled import ON_JAX, compile_reading, gpus
+from qanet_tf.models.compiled import compile_reading
 from qanet_tf.models.network import Network
 from qanet_tf.reading.runs import ProbabilityRun, Progress, no_progress
 
@@ -24,7 +24,7 @@ _LOWEST_LOGIT = -150  # relative to the highest, so that no span's probability r
 class SingleRun(ProbabilityRun):
     def __init__(self, network: Network, decoding: Decoding, *, xla: bool = False) -> None:
         super().__init__(decoding)
-        self.network, self.xla = network, xla or ON_JAX
+        self.network, self.xla = network, xla or on_jax()
         self._tokens = GPU_TOKENS if gpus() else CPU_TOKENS
 
     @functools.cached_property

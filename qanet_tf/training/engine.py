@@ -4,22 +4,26 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from qanet_tf.config.settings import DeviceSettings
+from qanet_tf.config.backend import gpus, on_jax
+from qanet_tf.config.settings import JobSettings
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.layers.tensors import Tensor
-from qanet_tf.models.compiled import ON_JAX, gpus
 from qanet_tf.training.learner import Learner
 
 
 class Engine(ABC):
     """Feeds and runs the compiled step."""
 
-    def __init__(self, settings: DeviceSettings) -> None:
+    def __init__(self, job: JobSettings) -> None:
         self.replicas = 1
-        self.xla = ON_JAX or (bool(gpus()) if settings.xla is None else settings.xla)
-        # NVIDIA's GPUs have bfloat16 from compute capability 8 on.
-        fastest = "float32" if not gpus() else "bfloat16" if self.compute_capability() >= 8 else "float16"
-        precision = settings.precision or fastest
+        # cuDNN's RNNs rule out XLA and bfloat16 on TensorFlow, and on JAX they take float32 alone.
+        recurrent = job.model.encoder != "conv"
+        self.xla = on_jax() or (bool(gpus()) and not recurrent if job.device.xla is None else job.device.xla)
+        if not gpus() or (recurrent and on_jax()):
+            fastest = "float32"
+        else:  # NVIDIA's GPUs have bfloat16 from compute capability 8 on
+            fastest = "bfloat16" if self.compute_capability() >= 8 and not recurrent else "float16"
+        precision = job.device.precision or fastest
         self.policy = precision if precision == "float32" else f"mixed_{precision}"
 
     @abstractmethod

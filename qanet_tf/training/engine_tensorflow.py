@@ -10,30 +10,33 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from qanet_tf.config.backend import cores
+from qanet_tf.config.backend import cores, gpus
 from qanet_tf.config.errors import UserError
-from qanet_tf.config.settings import DeviceSettings
+from qanet_tf.config.settings import JobSettings
 from qanet_tf.data.batches import Batch
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.layers.tensors import Tensor
-from qanet_tf.models.compiled import gpus, signature
+from qanet_tf.models.compiled import signature
 from qanet_tf.training.engine import Engine
 from qanet_tf.training.learner import Learner, flatten
 
 SMALLEST_SHARD = 4  # windows
+# These take a third of the time to compile a step, and make it no faster.
+IDLE_PASSES = "constant_folding", "shape_optimization", "dependency_optimization", "loop_optimization"
 
 
 class TensorFlowEngine(Engine):
-    def __init__(self, settings: DeviceSettings) -> None:
-        super().__init__(settings)
-        if settings.strategy == "multi_worker":
+    def __init__(self, job: JobSettings) -> None:
+        super().__init__(job)
+        tf.config.optimizer.set_experimental_options(dict.fromkeys(IDLE_PASSES, False))
+        if job.device.strategy == "multi_worker":
             self.strategy = tf.distribute.MultiWorkerMirroredStrategy()
-        elif settings.strategy == "mirrored":
+        elif job.device.strategy == "mirrored":
             self.strategy = tf.distribute.MirroredStrategy(tf.config.list_logical_devices("GPU" if gpus() else "CPU"))
         else:
             self.strategy = tf.distribute.OneDeviceStrategy("GPU:0" if gpus() else "CPU:0")
         self.replicas = self.strategy.num_replicas_in_sync
-        self._many_workers = settings.strategy == "multi_worker"
+        self._many_workers = job.device.strategy == "multi_worker"
 
     def compute_capability(self) -> float:
         return tf.config.experimental.get_device_details(gpus()[0]).get("compute_capability", [0])[0]

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from qanet_tf.config.backend import gpus, on_jax
 from qanet_tf.config.errors import UserError
-from qanet_tf.config.settings import DeviceSettings, JobSettings
+from qanet_tf.config.settings import JobSettings
 from qanet_tf.data.batches import Batcher
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.data.prepared import Prepared
 from qanet_tf.data.windows import LENGTH
-from qanet_tf.models.compiled import ON_JAX, gpus
 from qanet_tf.models.network import Network, seed_weights
 from qanet_tf.reading.run_folder import CHECKPOINT, RunFolder
 from qanet_tf.training.checkpoint import restore_checkpoint, save_checkpoint
@@ -34,16 +34,16 @@ log = logging.getLogger(__name__)
 SAVE_SECONDS, SAVE_SHARE = 30, 0.1
 
 
-def make_engine(settings: DeviceSettings) -> Engine:
-    if not ON_JAX:
+def make_engine(job: JobSettings) -> Engine:
+    if not on_jax():
         from qanet_tf.training.engine_tensorflow import TensorFlowEngine
 
-        return TensorFlowEngine(settings)
-    if settings.strategy != "none":
-        raise UserError(f"--strategy={settings.strategy} needs TensorFlow, and Keras is running on JAX.")
+        return TensorFlowEngine(job)
+    if job.device.strategy != "none":
+        raise UserError(f"--strategy={job.device.strategy} needs TensorFlow, and Keras is running on JAX.")
     from qanet_tf.training.engine_jax import JaxEngine
 
-    return JaxEngine(settings)
+    return JaxEngine(job)
 
 
 class Training:
@@ -51,7 +51,7 @@ class Training:
 
     def __init__(self, job: JobSettings, data: Prepared, *, has_null: bool) -> None:
         self.settings, self.data = job.train, data
-        self.engine = make_engine(job.device)
+        self.engine = make_engine(job)
         seed_weights(job.train.seed)
         self.network = Network(job.model, data.table, has_null=has_null, policy=self.engine.policy)
         if job.init_from:
@@ -68,7 +68,7 @@ class Training:
         judge.best_f1 = restore_checkpoint(folder.path / CHECKPOINT, self.learner, budget)
         if self.engine.agree([budget.step]) != [budget.step]:
             raise UserError(f"the workers resume from different steps. Put {folder.path} on a disk that all share.")
-        where = f"{'GPU' if gpus() else 'CPU'}, {'JAX' if ON_JAX else 'TensorFlow'}, {self.engine.policy}"
+        where = f"{'GPU' if gpus() else 'CPU'}, {'JAX' if on_jax() else 'TensorFlow'}, {self.engine.policy}"
         where += f", {self.engine.replicas} replicas" * (self.engine.replicas > 1)
         doing = f"Resuming at step {budget.step}" if budget.step else "Training"
         log.info(

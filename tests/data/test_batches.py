@@ -64,3 +64,10 @@ def test_shards_divide_the_batch_and_their_targets_point_at_the_answers():
             assert context[first - 1] == context[last - 1] == question[2]
             seen.append(first)
     assert len(seen) == 8
+
+
+def test_a_crop_of_a_window_with_no_answer_keeps_the_words_of_the_question():
+    corpus = corpus_of(("Who built Rome", "pad " * 150 + "Ada built Rome" + " pad" * 60))
+    batcher = Batcher(corpus, random_table(["pad"]), ModelSettings())
+    order = TrainingBatches(batcher, TrainSettings(batch_size=8, crop_tokens=16), has_null=True)
+    assert all(start <= 152 and start + length > 151 for _, start, length in order.windows_at(0, cropped=True))

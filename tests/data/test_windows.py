@@ -47,9 +47,9 @@ def test_every_answer_is_trained_on_and_no_part_of_one_is_called_no_answer(corpu
 
 @given(corpora(), SIZES, SIZES, st.integers(0, 99))
 def test_a_crop_stays_in_its_window_and_keeps_its_answer(corpus, size, crop_size, seed):
-    windows = training_windows(corpus, size, has_null=True)
-    crops = crop(corpus, windows, crop_size, np.random.default_rng(seed))
+    windows = training_windows(corpus, size, has_null=False)
+    crops = crop(windows, targets(corpus, windows) - 1, crop_size, np.random.default_rng(seed))
     assert (crops[:, 2] == np.minimum(windows[:, 2], crop_size)).all()
     assert (crops[:, 1] >= windows[:, 1]).all()
     assert (crops[:, 1] + crops[:, 2] <= windows[:, 1] + windows[:, 2]).all()
-    assert ((targets(corpus, crops) > 0) == (targets(corpus, windows) > 0)).all()
+    assert (targets(corpus, crops) > 0).all()
