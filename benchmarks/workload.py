@@ -1,0 +1,80 @@
+"""The examples that every contender is timed on, and the arithmetic that they call for."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from qanet_tf.config.settings import JobSettings, ModelSettings
+from qanet_tf.data.batches import Batcher
+from qanet_tf.data.corpus import Corpus
+from qanet_tf.data.order import TrainingBatches
+from qanet_tf.data.prepared import Prepared
+from qanet_tf.data.windows import LENGTH
+
+SWEEP_LENGTHS = (50, 100, 200, 400, 1000, 2000, 4000)
+SWEEP_TOKENS = 4000  # read at each length
+
+
+def training_steps(job: JobSettings, data: Prepared, count: int) -> dict[int, np.ndarray]:
+    """Steps of the first epoch at evenly spaced quantiles of their length, each with its windows."""
+    batches = TrainingBatches(Batcher(data.train, data.table, job.model), job.train, has_null=False)
+    order = np.argsort([batches.windows_at(step)[:, LENGTH].sum() for step in range(batches.steps_per_epoch)])
+    return {
+        step: batches.windows_at(step)
+        for step in order[(2 * np.arange(count) + 1) * len(order) // (2 * count)].tolist()
+    }
+
+
+def some_questions(dev: Corpus, count: int) -> Corpus:
+    return dev.select(np.arange(count) * len(dev) // count)
+
+
+def one_question(dev: Corpus, index: int) -> Corpus:
+    """An example with its own words alone, as a Reader would have just tokenised it."""
+    context, question = (dev.ids[slice(*ranges[index])] for ranges in (dev.contexts, dev.questions))
+    used, ids = np.unique(np.concatenate([context, question]), return_inverse=True)
+    ranges = np.array([[[0, len(context)]], [[len(context), len(ids)]]])
+    return Corpus([], [dev.words[word] for word in used], ids, dev.offsets[:0], ranges[0], ranges[1], dev.answers[:1])
+
+
+def of_length(dev: Corpus, length: int) -> Corpus:
+    """Real questions about stretches of real text that have exactly this many tokens."""
+    corpus = some_questions(dev, SWEEP_TOKENS // length)
+    starts = np.arange(len(corpus)) * length
+    return dataclasses.replace(
+        corpus,
+        ids=np.resize(dev.ids, max(len(dev.ids), SWEEP_TOKENS)),
+        contexts=np.column_stack([starts, starts + length]),
+    )
+
+
+def forward_flops(settings: ModelSettings, shapes: dict[str, Sequence[int]], c: np.ndarray, q: np.ndarray) -> float:
+    """Two for each multiply-add in the model's formulas, for contexts and questions of these unpadded lengths.
+
+    The character CNN is left out: it runs once for each distinct word, so it has no cost per example.
+    """
+    c, q, conv = c.astype(float), q.astype(float), settings.encoder == "conv"
+    uses = {  # the tokens that pass through each weight; the first prefix that fits counts
+        **dict.fromkeys(["embed/chars", "embed/word_embedding", "embed/place_embedding", "attend/gate"], 0 * c),
+        **dict.fromkeys(["embed/align", "attend/coattention/"], q),
+        **dict.fromkeys(["embed", "encode"], c + q),
+        "model/encoder": c * (3 if conv else 1),
+        "point/iterate": c * settings.decoder_steps,
+        "": c,
+    }
+    total = sum(
+        np.prod(shape) * next(tokens for prefix, tokens in uses.items() if name.startswith(prefix))
+        for name, shape in shapes.items()
+        if len(shape) > 1 and not name.endswith("bias")
+    )
+    pairs = (
+        c
+        * q
+        * ((4 if settings.attention == "trilinear" else 2) + 4 * settings.coattention + 2 * settings.match_features)
+    )
+    pairs += 2 * c * c * settings.self_attention
+    if conv:
+        blocks = settings.encoder_blocks + 3 * settings.model_blocks + settings.coattention + settings.self_attention
+        pairs += 2 * (blocks * c * c + settings.encoder_blocks * q * q)
+    return 2 * float(np.sum(total + pairs * settings.encoded_width))
