@@ -17,8 +17,8 @@ $(VENV)/installed: pyproject.toml
 demo: install
 	rm -rf $(DEMO)
 	$(BIN)/python demo/make_sample.py $(DEMO)
-	$(BIN)/qanet train --preset=fast --width=48 --crop_share=0 --batch_size=32 --max_steps=300 --vectors=none \
-		--train_file=$(DEMO)/train.json --dev_file=$(DEMO)/dev.json --out_dir=$(DEMO)/reader
+	$(BIN)/qanet train --preset=fast --width=48 --crop_share=0 --batch_size=32 --max_steps=300 --eval_steps=100 \
+		--vectors=none --train_file=$(DEMO)/train.json --dev_file=$(DEMO)/dev.json --out_dir=$(DEMO)/reader
 	$(BIN)/qanet predict --model=$(DEMO)/reader --input=$(DEMO)/dev.json --output=$(DEMO)/predictions.json
 	$(BIN)/qanet evaluate --data=$(DEMO)/dev.json --predictions=$(DEMO)/predictions.json
 	@cat demo/story.txt

@@ -35,7 +35,7 @@ class Flags(Settings):
     preset: str | None = setting(None, "One preset, in their place.")
     repeats: int = setting(5, "Timed rounds, after one to warm up. Each round visits every model.", low=1)
     steps: int = setting(6, "Training steps in a round.", low=1)
-    questions: int = setting(256, "Questions read in a round.", low=1)
+    questions: int = setting(288, "Questions read in a round.", low=1)
     sweep_repeats: int = setting(3, "Rounds of the sweep over context length, or 0 for none.", low=0)
     out_dir: Path = setting(Path("runs/benchmark"), "Where the JSON and the plot go.")
     prepared: Path | None = setting(None, "A folder from `qanet prepare`, in place of the data flags.")
@@ -102,7 +102,7 @@ def measure(flags: Flags, jobs: dict[str, JobSettings], prepared: Path) -> dict[
             for name in jobs:
                 raw[name]["repeats"].append(ask(name, "measure"))
         for repeat in range(flags.sweep_repeats and flags.sweep_repeats + 1):
-            log.info("Sweep %d of %d.", repeat, flags.sweep_repeats)
+            log.info("Sweep %d of %d.", repeat + 1, flags.sweep_repeats + 1)
             for name in jobs:
                 raw[name]["sweeps"] += [ask(name, "sweep")][: bool(repeat)]  # the first warms up
         device = pools["matrix"].submit(contenders.device).result()

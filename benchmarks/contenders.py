@@ -51,7 +51,7 @@ class Contender(ABC):
         network = seconds(lambda: probabilities.extend(self.probabilities(self.questions)))
         spans = seconds(lambda: self.search(probabilities))
         chosen = np.arange(LATENCY_QUESTIONS) * len(self.data.dev) // LATENCY_QUESTIONS
-        latencies = [self.read_seconds(workload.one_question(self.data.dev, index)) for index in chosen]
+        latencies = [self.read_seconds(self.data.dev.select(index)) for index in chosen[:, None]]
         return {
             "train": len(self.windows) / train,
             "infer": len(self.questions) / (network + spans),
@@ -65,7 +65,9 @@ class Contender(ABC):
     def sweep(self) -> dict[int, float]:
         """Context tokens read a second, at each length of context."""
         corpora = {length: workload.of_length(self.data.dev, length) for length in workload.SWEEP_LENGTHS}
-        return {length: length * len(corpus) / self.read_seconds(corpus) for length, corpus in corpora.items()}
+        return {
+            length: int(corpus.context_lengths.sum()) / self.read_seconds(corpus) for length, corpus in corpora.items()
+        }
 
     def search(self, probabilities: list[np.ndarray]) -> list[Any]:
         weights = length_weights(Decoding())
@@ -80,7 +82,7 @@ class Preset(Contender):
 
     def __init__(self, job: JobSettings, data: Prepared, steps: int, questions: int) -> None:
         super().__init__(job, data, steps, questions)
-        own_process()
+        own_process(xla=bool(job.device.xla))
         from qanet_tf.reading.single import SingleRun
         from qanet_tf.training.fit import Training
 
@@ -126,6 +128,16 @@ class Textbook(Contender):
         loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
         self.model.compile(keras.optimizers.Adam(1e-5, 0.8, global_clipnorm=5), loss)
         self.shuffled = np.split(np.random.default_rng(0).permutation(self.windows), steps)
+        self.step, self.predict = self.model.train_on_batch, self.model.predict_on_batch
+        if not (on_jax() or gpus()):
+            import tensorflow as tf
+
+            # One graph for all shapes, where Keras would trace two or three.
+            text = [tf.TensorSpec([None, None, data.table.width]), tf.TensorSpec([None, None], tf.bool)]
+            self.model(self.inputs(data.dev, data.dev.contexts[:1], data.dev.questions[:1]))
+            signature = [text * 2, tf.TensorSpec([None, 2], tf.int32)]
+            self.step = tf.function(lambda x, y: self.model.train_step((x, y)), signature, autograph=False)
+            self.predict = tf.function(self.model, signature[:1], autograph=False)
 
     def inputs(self, corpus: Corpus, contexts: np.ndarray, questions: np.ndarray) -> list[Any]:
         def vectors(start: int, end: int) -> np.ndarray:
@@ -139,15 +151,15 @@ class Textbook(Contender):
             starts = corpus.contexts[windows[:, EXAMPLE], 0] + windows[:, START]
             contexts = np.column_stack([starts, starts + windows[:, LENGTH]])
             inputs = self.inputs(corpus, contexts, corpus.questions[windows[:, EXAMPLE]])
-            self.model.train_on_batch(inputs, targets(corpus, windows) - 1)
+            self.step(inputs, targets(corpus, windows) - 1)
 
     def probabilities(self, corpus: Corpus) -> list[np.ndarray]:
         results, size = [], self.job.train.batch_size
         for at in range(0, len(corpus), size):
-            logits = self.model.predict_on_batch(
+            logits = self.predict(
                 self.inputs(corpus, corpus.contexts[at : at + size], corpus.questions[at : at + size])
             )
-            logits = logits.astype(float)
+            logits = np.asarray(logits).astype(float)
             values = np.exp(np.maximum(logits - logits.max(axis=2, keepdims=True), -150))
             results += [
                 np.pad(row[:, :length], ((0, 0), (1, 0)))

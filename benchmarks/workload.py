@@ -12,6 +12,7 @@ from qanet_tf.data.order import TrainingBatches
 from qanet_tf.data.prepared import Prepared
 from qanet_tf.data.windows import LENGTH
 
+GROUP = 48
 SWEEP_LENGTHS = (50, 100, 200, 400, 1000, 2000, 4000)
 SWEEP_TOKENS = 4000  # read at each length
 
@@ -27,26 +28,18 @@ def training_steps(job: JobSettings, data: Prepared, count: int) -> dict[int, np
 
 
 def some_questions(dev: Corpus, count: int) -> Corpus:
-    return dev.select(np.arange(count) * len(dev) // count)
-
-
-def one_question(dev: Corpus, index: int) -> Corpus:
-    """An example with its own words alone, as a Reader would have just tokenised it."""
-    context, question = (dev.ids[slice(*ranges[index])] for ranges in (dev.contexts, dev.questions))
-    used, ids = np.unique(np.concatenate([context, question]), return_inverse=True)
-    ranges = np.array([[[0, len(context)]], [[len(context), len(ids)]]])
-    return Corpus([], [dev.words[word] for word in used], ids, dev.offsets[:0], ranges[0], ranges[1], dev.answers[:1])
+    """Groups of like length at evenly spaced quantiles, which fill batches as a large file does, shuffled."""
+    order, groups = np.argsort(dev.context_lengths, kind="stable"), -(-count // GROUP)
+    chosen = ((2 * np.arange(groups)[:, None] + 1) * len(order) // (2 * groups) + np.arange(GROUP)).ravel()[:count]
+    return dev.select(np.random.default_rng(0).permutation(order[chosen % len(order)]))
 
 
 def of_length(dev: Corpus, length: int) -> Corpus:
     """Real questions about stretches of real text that have exactly this many tokens."""
-    corpus = some_questions(dev, SWEEP_TOKENS // length)
-    starts = np.arange(len(corpus)) * length
-    return dataclasses.replace(
-        corpus,
-        ids=np.resize(dev.ids, max(len(dev.ids), SWEEP_TOKENS)),
-        contexts=np.column_stack([starts, starts + length]),
-    )
+    count = SWEEP_TOKENS // length
+    starts = np.arange(len(dev)) % count * length % max(len(dev.ids) - length, 1)
+    contexts = np.column_stack([starts, np.minimum(starts + length, len(dev.ids))])
+    return dataclasses.replace(dev, contexts=contexts).select(np.arange(count) % len(dev))
 
 
 def forward_flops(settings: ModelSettings, shapes: dict[str, Sequence[int]], c: np.ndarray, q: np.ndarray) -> float:

@@ -35,7 +35,7 @@ class Flags(Settings):
 
 def main(flags: Flags) -> None:
     started = time.monotonic()
-    own_process()
+    own_process(xla=bool(flags.job.device.xla))
     from qanet_tf.training.job import train
 
     print(json.dumps(train(flags.job, started), indent=2))

@@ -10,17 +10,19 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
+from qanet_tf.config.errors import UserError
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def own_process() -> None:
+def own_process(*, xla: bool = False) -> None:
     """Settings for speed that affect the whole process, so a command makes them and a library call does not."""
     # Importing TensorFlow and tracing a graph make millions of objects that all stay, which the collector would rescan.
     gc.set_threshold(100_000, 50, 100)
-    # Each operation runs on one core, and the cores share the batch.
-    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+    # Each operation runs on one core, and the cores share the batch. XLA takes a batch whole, and spreads it itself.
+    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(cores() if xla else 1))
     os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(cores()))
 
 
@@ -28,18 +30,16 @@ def start_keras() -> None:
     """Import Keras on TensorFlow, or on JAX where TensorFlow is absent. The user's environment variables win."""
     if "keras" in sys.modules:
         return
-    os.environ.setdefault("KERAS_BACKEND", "tensorflow" if importlib.util.find_spec("tensorflow") else "jax")
+    backend = os.environ.setdefault("KERAS_BACKEND", "tensorflow" if importlib.util.find_spec("tensorflow") else "jax")
+    if backend not in ("tensorflow", "jax") or not importlib.util.find_spec(backend):
+        raise UserError(f"KERAS_BACKEND={backend}: set it to tensorflow or jax, whichever is installed.")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off by default on AMD processors, where it is faster too
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")  # a kernel for each layer and bucket
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     with _native_logs_hidden():
-        import keras
-
-        if keras.backend.backend() == "tensorflow":
-            import tensorflow as tf
-
-            tf.config.list_physical_devices()
+        importlib.import_module("keras")
+        gpus()
 
 
 def on_jax() -> bool:

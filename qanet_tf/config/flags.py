@@ -1,6 +1,7 @@
 """absl flags made from settings. Each command has flags of its own, so that names never collide."""
 
 import dataclasses
+import itertools
 import typing
 from collections.abc import Sequence
 from pathlib import Path
@@ -104,12 +105,16 @@ def _parse(settings: type[Settings], arguments: Sequence[str]) -> dict[str, Any]
         for previous, argument in zip(["", *arguments], arguments, strict=False)
     ]
     try:
-        files(["", *(argument for argument, chosen in zip(arguments, in_file, strict=True) if chosen)])
-        extra = typed(["", *(argument for argument, chosen in zip(arguments, in_file, strict=True) if not chosen)])
+        lines = files.read_flags_from_files(list(itertools.compress(arguments, in_file)))
+        # Some editors start a file with a byte-order mark, which hides from absl what its first line is.
+        lines = [line for each in lines if (line := each.lstrip("\ufeff")) and not line.startswith("#")]
+        extra = files(["", *lines])[1:] + typed(["", *itertools.compress(arguments, (not it for it in in_file))])[1:]
     except flags.Error as error:
         raise UserError(f"{str(error).rstrip('.')}. See --help.") from error
-    if extra[1:]:
-        raise UserError(f'unexpected argument "{extra[1]}". Write --name=value, and quote a value that has spaces.')
+    except UnicodeDecodeError as error:
+        raise UserError("--flagfile: this is not UTF-8 text. Save the file as UTF-8.") from error
+    if extra:
+        raise UserError(f'unexpected argument "{extra[0]}". Write --name=value, and quote a value that has spaces.')
     given = [{name: values[name].value for name in values if values[name].present} for values in (files, typed)]
     return _override(*given)
 

@@ -37,7 +37,7 @@ class ModelSettings(Settings):
     char_width: int = setting(64, "The width of a character's embedding.", low=1)
     char_kernels: tuple[int, ...] = setting((3, 5), "The kernel sizes of the character CNN.", low=1)
     char_filters: int = setting(100, "Filters for each kernel size.", low=1)
-    char_batch_norm: bool = setting(False, "Batch-normalise the character CNN before its pooling.")
+    char_batch_norm: bool = setting(True, "Batch-normalise the character CNN before its pooling.")
     word_chars: int = setting(16, "The character CNN sees this much of a word: its start and its end.", low=2)
     highway_layers: int = setting(0, "Highway layers after the embedding.", low=0)
     match_features: bool = setting(False, "Tell each token its shape, and how it matches the other text.")
@@ -118,7 +118,7 @@ class TrainSettings(Settings):
     crop_share: float = setting(0.0, "The first share of the budget trains on short crops of windows.", low=0, high=1)
     crop_tokens: int = setting(64, "The length of those crops.", low=8)
 
-    eval_steps: int = setting(2000, "Steps between scores on the dev file.", low=1)
+    eval_steps: int = setting(1000, "Steps between scores on the dev file.", low=1)
     eval_questions: int = setting(2000, "Those scores use this many dev questions. The last one uses all.", low=1)
 
     def __post_init__(self) -> None:

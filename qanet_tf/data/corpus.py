@@ -68,10 +68,20 @@ class Corpus:
         return self.questions[:, 1] - self.questions[:, 0]
 
     def select(self, chosen: np.ndarray) -> Self:
-        """The examples with these indices."""
-        arrays = {name: getattr(self, name)[chosen] for name in ("contexts", "questions", "answers")}
-        examples = [self.examples[index] for index in chosen] if self.examples else []
-        return dataclasses.replace(self, examples=examples, **arrays)
+        """The examples with these indices, and only their tokens and words."""
+        if np.array_equal(chosen, np.arange(len(self))):
+            return self
+        ranges = np.concatenate([self.contexts[chosen], self.questions[chosen]])
+        ranges, range_of = np.unique(ranges, axis=0, return_inverse=True)
+        lengths = ranges[:, 1] - ranges[:, 0]
+        moved = np.column_stack([lengths.cumsum() - lengths, lengths.cumsum()])
+        tokens = np.repeat(ranges[:, 0] - moved[:, 0], lengths) + np.arange(lengths.sum())
+        used, ids = np.unique(self.ids[tokens], return_inverse=True)
+        contexts, questions = np.split(moved[range_of.ravel()], 2)
+        examples, words = [self.examples[index] for index in chosen], [self.words[word] for word in used]
+        return type(self)(
+            examples, words, ids.astype(np.int32), self.offsets[tokens], contexts, questions, self.answers[chosen]
+        )
 
     def without_text(self) -> Self:
         """A quarter of the size: enough to train on, but not to slice answers from."""

@@ -89,7 +89,7 @@ class Prepared:
         if blank.any() and (blank.all() or not settings.skip_bad_examples):
             where = f"{sources.train}, question {train[blank.argmax()].id}"
             raise UserError(f"{where}: it or its context has no visible text. Fix it, or pass --skip_bad_examples.")
-        corpus = corpus.without_text().select(np.flatnonzero(~blank))
+        corpus = corpus.select(np.flatnonzero(~blank)).without_text()
         if sources.base_words:
             table = WordTable.load(sources.base_words)
         else:

@@ -63,9 +63,9 @@ def _check(members: Sequence[RunFolder], method: str, out_dir: Path) -> None:
 
 
 def _decoding(members: Sequence[Decoding], method: str, weights: Sequence[float]) -> Decoding:
-    abstain = any(member.abstain for member in members)
+    deciders = [member.threshold for member in members if member.abstain]
     if method == "average":
-        names = ("threshold", "length_penalty", "one_word_penalty")
-        means: dict[str, Any] = {n: float(np.average([getattr(m, n) for m in members], weights=weights)) for n in names}
-        return Decoding(abstain=abstain, **means)
-    return Decoding(abstain=abstain, threshold=members[0].threshold if method == "conditional" else 0.5)
+        length, one_word = np.average([(m.length_penalty, m.one_word_penalty) for m in members], 0, weights).tolist()
+        threshold = float(np.mean(deciders or [0.5]))
+        return Decoding(abstain=bool(deciders), threshold=threshold, length_penalty=length, one_word_penalty=one_word)
+    return Decoding(abstain=bool(deciders), threshold=deciders[0] if method == "conditional" else 0.5)

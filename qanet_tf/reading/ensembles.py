@@ -9,12 +9,8 @@ import numpy as np
 
 from qanet_tf.config.settings import Decoding
 from qanet_tf.data.corpus import Corpus
-from qanet_tf.reading.runs import ProbabilityRun, Progress, Run, no_progress
+from qanet_tf.reading.runs import ProbabilityRun, Progress, Run, no_progress, scaled
 from qanet_tf.reading.spans import Reading, Span
-
-
-def _share(progress: Progress, members: Sequence[Run]) -> Progress:
-    return lambda done: progress(done / len(members))
 
 
 class Average(ProbabilityRun):
@@ -27,15 +23,26 @@ class Average(ProbabilityRun):
     def probabilities(
         self, corpus: Corpus, batch_size: int | None = None, progress: Progress = no_progress
     ) -> list[np.ndarray]:
-        each = [member.probabilities(corpus, batch_size, _share(progress, self.members)) for member in self.members]
-        return [np.average(parts, axis=0, weights=self.weights) for parts in zip(*each, strict=True)]
+        each = [
+            member.probabilities(corpus, batch_size, scaled(progress, 1 / len(self.members))) for member in self.members
+        ]
+        return [self._mean(np.array(parts)) for parts in zip(*each, strict=True)]
+
+    def _mean(self, parts: np.ndarray) -> np.ndarray:
+        """A member with no null position shares out the others' chance of an answer, and has no say in that chance."""
+        weights, has_null = np.array(self.weights), parts[:, 0, 0] > 0
+        if weights[has_null].any():
+            null = np.average(parts[has_null, :, :1], axis=0, weights=weights[has_null])
+            parts[~has_null] *= 1 - null
+            parts[~has_null, :, :1] = null
+        return np.average(parts, axis=0, weights=weights)
 
     def attention(self, corpus: Corpus) -> np.ndarray:
         return self.members[0].attention(corpus)
 
 
 class _Combination(Run):
-    """Combines its members' finished readings. Each member searches with its own penalties, plus the ensemble's."""
+    """Combines its members' finished readings."""
 
     def __init__(self, members: Sequence[Run], decoding: Decoding) -> None:
         super().__init__(decoding)
@@ -47,11 +54,12 @@ class _Combination(Run):
     def _readings(
         self, corpus: Corpus, k: int, batch_size: int | None, progress: Progress
     ) -> list[tuple[Reading, ...]]:
-        each = [member.read(corpus, k, batch_size, _share(progress, self.members)) for member in self.members]
+        each = [member.read(corpus, k, batch_size, scaled(progress, 1 / len(self.members))) for member in self.members]
         return list(zip(*each, strict=True))
 
 
 def member_decoding(member: Decoding, ensemble: Decoding) -> Decoding:
+    """A member that searches by itself does so with its own penalties plus the ensemble's, which flags can set."""
     return dataclasses.replace(
         member,
         length_penalty=member.length_penalty + ensemble.length_penalty,

@@ -11,10 +11,16 @@ from qanet_tf.data.corpus import Corpus
 from qanet_tf.reading.spans import Reading, length_weights, search
 
 Progress = Callable[[float], Any]  # takes the share of the work that has just been done
+_PART_TOKENS = 4_000_000  # context tokens whose probabilities are held at one time
 
 
 def no_progress(share: float) -> None:
     pass
+
+
+def scaled(progress: Progress, share: float) -> Progress:
+    """The progress of a task that is this share of the whole."""
+    return lambda done: progress(done * share)
 
 
 class Run(ABC):
@@ -44,8 +50,12 @@ class ProbabilityRun(Run):
     def read(
         self, corpus: Corpus, k: int = 1, batch_size: int | None = None, progress: Progress = no_progress
     ) -> list[Reading]:
-        weights = length_weights(self.decoding)
-        return [search(each, weights, k) for each in self.probabilities(corpus, batch_size, progress)]
+        weights, readings = length_weights(self.decoding), []
+        parts = corpus.context_lengths.cumsum() // _PART_TOKENS
+        for part in np.split(np.arange(len(corpus)), np.flatnonzero(np.diff(parts)) + 1):
+            done = scaled(progress, len(part) / max(len(corpus), 1))
+            readings += [search(each, weights, k) for each in self.probabilities(corpus.select(part), batch_size, done)]
+        return readings
 
 
 def best_texts(corpus: Corpus, readings: list[Reading]) -> list[str]:

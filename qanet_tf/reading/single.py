@@ -16,8 +16,9 @@ from qanet_tf.models.compiled import compile_reading
 from qanet_tf.models.network import Network
 from qanet_tf.reading.runs import ProbabilityRun, Progress, no_progress
 
-# Context tokens in a batch. On a CPU, a layer's input and output then fit in one core's cache.
-CPU_TOKENS, GPU_TOKENS = 1536, 32768
+# Context tokens in a batch. On a CPU, a layer's input and output then fit in one core's cache, but an RNN needs
+# more rows to make each step of its loop worth starting.
+CPU_TOKENS, RNN_TOKENS, GPU_TOKENS = 1536, 6144, 32768
 _LOWEST_LOGIT = -150  # relative to the highest, so that no span's probability rounds to 0
 
 
@@ -25,7 +26,7 @@ class SingleRun(ProbabilityRun):
     def __init__(self, network: Network, decoding: Decoding, *, xla: bool = False) -> None:
         super().__init__(decoding)
         self.network, self.xla = network, xla or on_jax()
-        self._tokens = GPU_TOKENS if gpus() else CPU_TOKENS
+        self._tokens = GPU_TOKENS if gpus() else CPU_TOKENS if network.settings.encoder == "conv" else RNN_TOKENS
 
     @functools.cached_property
     def _logits(self) -> Callable[[Batch], np.ndarray]:
@@ -42,6 +43,7 @@ class SingleRun(ProbabilityRun):
         logits = np.zeros((2, bounds[-1]))
 
         def read_batch(chosen: np.ndarray) -> int:
+            # Under XLA the rows come in powers of 4, so that few shapes are compiled.
             padded = np.resize(chosen, 4 ** int(np.ceil(np.log2(len(chosen)) / 2))) if self.xla else chosen
             batch = logits_of(batcher(windows[padded]))
             # As log-odds against no answer, the logits of different windows are on one scale.
@@ -70,14 +72,16 @@ class SingleRun(ProbabilityRun):
         return Batcher(corpus, self.network.table, self.network.settings, few_shapes=self.xla)
 
     def _batches(self, batcher: Batcher, windows: np.ndarray, batch_size: int | None) -> Iterator[np.ndarray]:
-        """Indices of windows of one padded length, with those of one context, which share their words, together."""
+        """Indices of windows of like length, with those of one context, which share their words, together."""
         padded = batcher.padded_length(windows[:, LENGTH])
-        order = np.argsort(padded, kind="stable")
-        for length, count in zip(*np.unique(padded, return_counts=True), strict=True):
-            size = batch_size or max(self._tokens // length, 1)
+        order = np.argsort(-padded, kind="stable")
+        while len(order):
+            longest = padded[order[0]]
+            size = batch_size or max(self._tokens // longest, 1)
             size = 4 ** int(np.log2(size) / 2) if self.xla else size
-            yield from np.split(order[:count], range(size, count, size))
-            order = order[count:]
+            size = np.count_nonzero(padded[order[:size]] > 0.75 * longest)
+            yield order[:size]
+            order = order[size:]
 
 
 def _softmaxes(logits: np.ndarray, bounds: np.ndarray, *, has_null: bool) -> list[np.ndarray]:

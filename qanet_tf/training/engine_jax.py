@@ -13,10 +13,8 @@ from qanet_tf.config.backend import gpus
 from qanet_tf.data.batches import Batch
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.layers.tensors import Tensor
-from qanet_tf.training.engine import Engine
+from qanet_tf.training.engine import AHEAD, Engine
 from qanet_tf.training.learner import Learner, flatten
-
-AHEAD = 4  # batches
 
 
 class JaxEngine(Engine):

@@ -17,11 +17,11 @@ from qanet_tf.data.batches import Batch
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.layers.tensors import Tensor
 from qanet_tf.models.compiled import signature
-from qanet_tf.training.engine import Engine
+from qanet_tf.training.engine import AHEAD, Engine
 from qanet_tf.training.learner import Learner, flatten
 
 SMALLEST_SHARD = 4  # windows
-# These take a third of the time to compile a step, and make it no faster.
+# These graph rewrites lengthen the first step by seconds, and make the others no faster.
 IDLE_PASSES = "constant_folding", "shape_optimization", "dependency_optimization", "loop_optimization"
 
 
@@ -46,14 +46,11 @@ class TensorFlowEngine(Engine):
         replicas, local = self.replicas, len(strategy.extended.worker_devices)
         if size < replicas:
             raise UserError(f"--batch_size={size} cannot be shared among {replicas} devices.")
-        each = 1 if gpus() or self.xla or replicas > 1 else max(min(cores(), size // SMALLEST_SHARD), 1)
-        numbers = strategy.experimental_distribute_values_from_function(
-            lambda replica: replica.replica_id_in_sync_group
-        )
-        first = int(strategy.experimental_local_results(numbers)[0]) * each
-        self._make = lambda step, cropped: [
-            batches.shard(step, cropped, first + index, replicas * each) for index in range(local * each)
-        ]
+        each = 1 if gpus() or self.xla else max(min(cores() // local, size // replicas // SMALLEST_SHARD), 1)
+        numbers = strategy.experimental_distribute_values_from_function(lambda it: it.replica_id_in_sync_group)
+        # Replica r takes every window that is r modulo the replicas, so workers with unlike cores still divide a batch.
+        indices = [int(r) + replicas * i for r in strategy.experimental_local_results(numbers) for i in range(each)]
+        self._make = lambda step, cropped: [batches.shard(step, cropped, index, replicas * each) for index in indices]
         self._signature = [signature(shard) for shard in self._make(0, False)]
 
         # Not inlined, so that TensorFlow optimises its graph once and not for each shard.
@@ -93,10 +90,11 @@ class TensorFlowEngine(Engine):
         # Closing a tuned pipeline waits for its tuner to wake, which can take a minute.
         options = tf.data.Options()
         options.autotune.enabled = False
-        ahead = tf.data.experimental.prefetch_to_device("GPU:0", 4) if gpus() else lambda data: data.prefetch(4)
-        return (
-            tf.nest.pack_sequence_as(self._signature, arrays) for arrays in steps.with_options(options).apply(ahead)
+        steps = steps.with_options(options)
+        steps = (
+            steps.apply(tf.data.experimental.prefetch_to_device("GPU:0", AHEAD)) if gpus() else steps.prefetch(AHEAD)
         )
+        return (tf.nest.pack_sequence_as(self._signature, arrays) for arrays in steps)
 
     def step(self, inputs: list[Batch], rate: float) -> Tensor:
         return self._step(inputs, np.float32(rate))

@@ -66,7 +66,7 @@ class Training:
         judge = Judge(self.learner, self.data, folder, xla=self.engine.xla)
         budget = Budget(self.settings, self.batches.steps_per_epoch, started, judge.closing_tokens)
         judge.best_f1 = restore_checkpoint(folder.path / CHECKPOINT, self.learner, budget)
-        if self.engine.agree([budget.step]) != [budget.step]:
+        if not math.isclose(*self.engine.agree([budget.step]), budget.step):
             raise UserError(f"the workers resume from different steps. Put {folder.path} on a disk that all share.")
         where = f"{'GPU' if gpus() else 'CPU'}, {'JAX' if on_jax() else 'TensorFlow'}, {self.engine.policy}"
         where += f", {self.engine.replicas} replicas" * (self.engine.replicas > 1)
@@ -94,8 +94,8 @@ class Training:
             "steps": budget.step,
             "epochs": round(budget.step / self.batches.steps_per_epoch, 3),
             **scores,
-            "train_loss": monitor.loss,
-            "examples_per_second": round(monitor.examples_per_second, 1),
+            "train_loss": monitor.loss or None,  # a run that resumes at its last step has seen none
+            "examples_per_second": round(monitor.examples_per_second, 1) or None,
             "minutes": round(budget.elapsed / 60, 2),
             "device": where,
         }

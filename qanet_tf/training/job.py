@@ -6,7 +6,7 @@ import json
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,27 +33,21 @@ def train(job: JobSettings, started: float) -> dict[str, Any]:
     if base:
         base.model_parts()
     with _claimed(job.out_dir) if chief else contextlib.nullcontext():
-        if job.prepared:
-            if dataclasses.replace(job.data, language=DataSettings.language) != DataSettings():
-                raise UserError("--prepared already holds the data and the vectors. Leave out the other data flags.")
-            data = Prepared.load(job.prepared)
-            identity = data.identity
-        else:
-            before = time.monotonic()
-            sources = Sources.find(job.data, base.path / WORDS if base else None)
-            started += time.monotonic() - before  # a download does not count against --max_minutes
-            identity = sources.identity()
+        before = time.monotonic()
+        identity, load_data = _find_data(job, base)
+        started += 0 if job.prepared else time.monotonic() - before  # a download does not count against the minutes
         recipe = identity | dataclasses.asdict(job.train) | {"init_from": base and digest(base.path / WEIGHTS)}
-
         folder = _same_run(job, recipe) if (job.out_dir / RUN).exists() else None
         if folder and (job.out_dir / SUMMARY).exists():
             log.info("%s has already finished.", job.out_dir)
             return folder.summary()
-        if not job.prepared:
-            data = Prepared.cached(sources)
+
+        data = load_data()
         unanswerable = data.train.answers[:, 0] == NO_SPAN
         if unanswerable.all():
             raise UserError("no question of the training file has an answer, so there is nothing to learn.")
+        if not len(data.dev):
+            log.info("With no --dev_file, the run is not scored and keeps its last weights.")
         has_null = bool(unanswerable.any() and job.train.unanswerable_weight)
         from qanet_tf.training.fit import Training
 
@@ -64,17 +58,28 @@ def train(job: JobSettings, started: float) -> dict[str, Any]:
             folder = RunFolder(path=job.out_dir, language=language, decoding=Decoding(abstain=has_null), card=card)
         if not chief:
             return training.fit(folder, started, chief=False)
-        folder = _with_words(folder, data)
-        summary = training.fit(folder, started, chief=True)
+        summary = training.fit(_with_words(folder, data), started, chief=True)
         write_json(job.out_dir / SUMMARY, summary, indent=2)
         remove(job.out_dir / CHECKPOINT)
         return summary
 
 
+def _find_data(job: JobSettings, base: RunFolder | None) -> tuple[dict[str, object], Callable[[], Prepared]]:
+    """What identifies the data, and a function that gives it, since a finished run need not wait for that."""
+    if not job.prepared:
+        sources = Sources.find(job.data, base.path / WORDS if base else None)
+        return sources.identity(), lambda: Prepared.cached(sources)
+    if dataclasses.replace(job.data, language=DataSettings.language) != DataSettings():
+        raise UserError("--prepared already holds the data and the vectors. Leave out the other data flags.")
+    data = Prepared.load(job.prepared)
+    return data.identity, lambda: data
+
+
 def _with_words(folder: RunFolder, data: Prepared) -> RunFolder:
-    """Write run.json first, which marks the folder as this run's, and then the word table."""
+    """Write run.json first, which marks the folder as this run's, and then the word table, unless it is intact."""
     folder.write()
-    if not (words := folder.path / WORDS).exists():
+    if checksum(words := folder.path / WORDS) != folder.model_card().words or not words.exists():
+        remove(words)
         with atomic(words) as partial:
             data.table.save(partial)
     folder = dataclasses.replace(folder, card=dataclasses.replace(folder.model_card(), words=checksum(words)))
@@ -119,9 +124,7 @@ def _claimed(path: Path) -> Iterator[None]:
 def _is_chief() -> bool:
     try:
         config = json.loads(os.environ["TF_CONFIG"])
-        return (
-            config["task"]["type"] == ("chief" if "chief" in config["cluster"] else "worker")
-            and not config["task"]["index"]
-        )
+        leaders = "chief" if "chief" in config["cluster"] else "worker"
+        return (config["task"]["type"], config["task"]["index"]) == (leaders, 0)
     except (ValueError, LookupError, TypeError):
         raise UserError('--strategy=multi_worker needs TF_CONFIG={"cluster": {...}, "task": {...}}.') from None

@@ -62,3 +62,14 @@ def test_help_loads_no_heavy_library_and_shows_the_commands_own_flags(name):
     assert not imported & {"tensorflow", "keras", "jax", "spacy", "numpy"}
     assert result.stdout.startswith(f"usage: qanet {name}")
     assert ("--learning_rate" in result.stdout) == (name == "train")
+
+
+@pytest.mark.parametrize("start", ["", "# mine\r\n", "\r\n"])
+def test_a_flagfile_from_a_windows_editor_reads_as_a_clean_one(tmp_path, start):
+    (tmp_path / "my.flags").write_bytes(f"{start}--width=48\r\n--no_conv\r\n".encode("utf-8-sig"))
+    assert job_of(f"--flagfile={tmp_path}/my.flags") == job_of("--width=48", "--no_conv")
+
+
+def test_a_stray_line_in_a_flagfile_is_named(qanet, tmp_path):
+    (tmp_path / "my.flags").write_text("width=48\n")
+    assert_refused(qanet("train", f"--flagfile={tmp_path}/my.flags"), "width=48")

@@ -1,5 +1,6 @@
 import unicodedata
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -80,3 +81,12 @@ def test_a_very_long_question_is_cut_with_a_warning(caplog):
 def test_a_text_past_the_limit_is_refused():
     with pytest.raises(UserError, match="limit is 50,000,000"):
         corpus_of(("Why?", "a" * 50_000_001))
+
+
+def test_a_selection_reads_as_its_examples_would_alone():
+    rows = [("Who?", "Ada built Rome."), ("", "Bo left"), ("Built what?", "Ada built Rome.", "Rome")]
+    chosen = corpus_of(*rows).select(np.array([2, 0]))
+    assert sorted(chosen.words) == sorted(corpus_of(rows[0], rows[2]).words)
+    assert [chosen.words[word] for word in chosen.ids[slice(*chosen.questions[0])]] == ["Built", "what", "?"]
+    assert chosen.characters(0, *chosen.answers[0]) == (10, 14)
+    assert len(chosen.select(np.arange(0))) == 0

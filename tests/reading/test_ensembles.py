@@ -31,6 +31,13 @@ def test_an_average_weighs_probabilities():
     assert answer(run) == "z"
 
 
+def test_a_member_that_cannot_abstain_does_not_dilute_the_chance_of_no_answer():
+    members = [Scripted([[0.8, 0.2, 0, 0]] * 2), Scripted([[0, 0, 0, 1]] * 2)]
+    np.testing.assert_allclose(
+        Average(members, [0.5, 0.5], Decoding()).probabilities(CORPUS)[0], [[0.8, 0.1, 0, 0.1]] * 2
+    )
+
+
 @pytest.mark.parametrize(
     ("places", "expected"), [((1, 2, 2), "y"), ((0, 0, 3), ""), ((0, 3, 3), "z"), ((0, 0, 1, 2), "")]
 )
@@ -53,7 +60,7 @@ def test_a_conditional_ensemble_lets_the_first_decide_and_the_second_pick():
     assert answer(Conditional([sure_of(0), sure_of(3)], Decoding(abstain=True))) == ""
 
 
-@pytest.mark.parametrize("method", ["vote", "conditional"])
+@pytest.mark.parametrize("method", ["vote", "average", "conditional"])
 def test_an_ensemble_of_unlike_runs_is_a_run_folder_of_its_own(qanet, trained, abstaining, sample, tmp_path, method):
     copies = [shutil.copytree(run, tmp_path / run.name) for run in (abstaining, trained)]
     flags = f"--models={copies[0]},{copies[1]}", f"--method={method}", f"--dev_file={sample}/dev2.json"
