@@ -101,6 +101,8 @@ def measure(flags: Flags, jobs: dict[str, JobSettings], prepared: Path) -> dict[
             rates.append(pools["matrix"].submit(contenders.matrix_rate).result())
             for name in jobs:
                 raw[name]["repeats"].append(ask(name, "measure"))
+        for name in jobs:
+            raw[name]["peak_mb"] = ask(name, "peak_mb")
         for repeat in range(flags.sweep_repeats and flags.sweep_repeats + 1):
             log.info("Sweep %d of %d.", repeat + 1, flags.sweep_repeats + 1)
             for name in jobs:

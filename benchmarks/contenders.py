@@ -6,6 +6,7 @@ import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,13 +31,16 @@ def seconds(work: Callable[[], Any]) -> float:
 class Contender(ABC):
     def __init__(self, job: JobSettings, data: Prepared, steps: int, questions: int) -> None:
         self.job, self.data = job, data
-        self.steps = workload.training_steps(job, data, steps)
+        *self.steps, self.longest = workload.training_steps(job, data, steps)
         self.questions = workload.some_questions(data.dev, questions)
-        self.windows = np.concatenate(list(self.steps.values()))
+        self.windows = np.concatenate(self.steps)
 
     @abstractmethod
     def train(self) -> None:
         """Make the workload's training batches, and take a step on each."""
+
+    @abstractmethod
+    def train_on_longest(self) -> None: ...
 
     @abstractmethod
     def probabilities(self, corpus: Corpus) -> list[np.ndarray]: ...
@@ -58,9 +62,15 @@ class Contender(ABC):
             "latency_ms": 1000 * statistics.median(latencies),
             "span_search_percent": 100 * spans / (network + spans),
             "seconds": train + network + sum(latencies),
-            "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            / 2 ** (20 if sys.platform == "darwin" else 10),
         }
+
+    def peak_mb(self) -> float:
+        """The process's peak memory, after a step on the longest batch. A GPU's memory is not part of it."""
+        self.train_on_longest()
+        if sys.platform == "darwin":
+            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        # On Linux, getrusage would count the parent process's peak too.
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
 
     def sweep(self) -> dict[int, float]:
         """Context tokens read a second, at each length of context."""
@@ -89,13 +99,16 @@ class Preset(Contender):
         self.training = Training(job, data, has_null=False)
         self.run = SingleRun(self.training.network, Decoding(), xla=self.training.engine.xla)
         # The feed now brings the workload's steps, again and again.
-        windows = list(self.steps.values())
-        self.training.batches.windows_at = lambda step, cropped=False: windows[step % len(windows)]  # type: ignore[method-assign]
+        self.training.batches.windows_at = lambda step, cropped=False: self.steps[step % steps]  # type: ignore[method-assign]
         self.feed = self.training.engine.feed(0, False)
 
     def train(self) -> None:
         losses = [self.training.engine.step(next(self.feed), 1e-5) for _ in self.steps]
         float(losses[-1])
+
+    def train_on_longest(self) -> None:
+        self.steps = [self.longest] * len(self.steps)
+        float(self.training.engine.step(next(self.training.engine.feed(0, False)), 1e-5))
 
     def probabilities(self, corpus: Corpus) -> list[np.ndarray]:
         return self.run.probabilities(corpus)
@@ -146,8 +159,14 @@ class Textbook(Contender):
         return [part for ranges in (contexts, questions) for part in self.padded([vectors(*each) for each in ranges])]
 
     def train(self) -> None:
+        self._train(self.shuffled)
+
+    def train_on_longest(self) -> None:
+        self._train([self.longest])
+
+    def _train(self, batches: list[np.ndarray]) -> None:
         corpus = self.data.train
-        for windows in self.shuffled:
+        for windows in batches:
             starts = corpus.contexts[windows[:, EXAMPLE], 0] + windows[:, START]
             contexts = np.column_stack([starts, starts + windows[:, LENGTH]])
             inputs = self.inputs(corpus, contexts, corpus.questions[windows[:, EXAMPLE]])

@@ -26,7 +26,7 @@ def summarise(raw: dict[str, dict[str, Any]], rates: list[float]) -> dict[str, A
             "parameters": each["facts"]["parameters"],
             "forward_gflop": facts["infer_flops"] / 1e9,
             "compile_seconds": each["warm_up"]["seconds"] - statistics.median(r["seconds"] for r in repeats),
-            "peak_mb": repeats[-1]["peak_mb"],
+            "peak_mb": each["peak_mb"],
             "tokens_per_second": {n: spread([s[n] for s in each["sweeps"]]) for n in next(iter(each["sweeps"]), ())},
         }
     ratios = {

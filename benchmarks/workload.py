@@ -17,14 +17,11 @@ SWEEP_LENGTHS = (50, 100, 200, 400, 1000, 2000, 4000)
 SWEEP_TOKENS = 4000  # read at each length
 
 
-def training_steps(job: JobSettings, data: Prepared, count: int) -> dict[int, np.ndarray]:
-    """Steps of the first epoch at evenly spaced quantiles of their length, each with its windows."""
+def training_steps(job: JobSettings, data: Prepared, count: int) -> list[np.ndarray]:
+    """The windows of batches at evenly spaced quantiles of length, and last those of the longest batch."""
     batches = TrainingBatches(Batcher(data.train, data.table, job.model), job.train, has_null=False)
-    order = np.argsort([batches.windows_at(step)[:, LENGTH].sum() for step in range(batches.steps_per_epoch)])
-    return {
-        step: batches.windows_at(step)
-        for step in order[(2 * np.arange(count) + 1) * len(order) // (2 * count)].tolist()
-    }
+    epoch = sorted(map(batches.windows_at, range(batches.steps_per_epoch)), key=lambda rows: rows[:, LENGTH].sum())
+    return [epoch[(2 * index + 1) * len(epoch) // (2 * count)] for index in range(count)] + epoch[-1:]
 
 
 def some_questions(dev: Corpus, count: int) -> Corpus:

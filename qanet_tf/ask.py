@@ -27,6 +27,7 @@ class Flags(Settings):
 
 def main(flags: Flags) -> None:
     from qanet_tf.data.contents import decode, read_bytes
+    from qanet_tf.data.visible import is_blank
     from qanet_tf.reading.reader import Reader
 
     if (flags.context is None) == (flags.context_file is None):
@@ -34,7 +35,7 @@ def main(flags: Flags) -> None:
     path = flags.context_file
     context = decode(path, read_bytes(path)) if path else flags.context or ""
     for name, text in (("question", flags.question), ("context", context)):
-        if not text.strip():
+        if is_blank(text):
             raise UserError(f"the {name} is empty.")
     reader = Reader.load(flags.model, **dataclasses.asdict(flags.decoding))
     answers = reader.top_answers(flags.question, context, flags.top_k)

@@ -23,13 +23,14 @@ class Flags(Settings):
 
 def main(flags: Flags) -> None:
     from qanet_tf.data.files import read_examples
+    from qanet_tf.reading.run_folder import run_files
     from qanet_tf.scoring.page import render_page
     from qanet_tf.scoring.predictions import read_predictions, short_names
 
     if "" in flags.predictions:
         raise UserError("--predictions has an empty file name. Write a.json,b.json with no space after the comma.")
     paths = [Path(name).expanduser() for name in flags.predictions]
-    check_output(flags.output, flags.data, *paths, *(flags.model.rglob("*") if flags.model else ()))
+    check_output(flags.output, flags.data, *paths, *(run_files(flags.model) if flags.model else ()))
     examples = read_examples(flags.data, need="answers")
     predictions = [read_predictions(path, examples) for path in paths]
     attention = None

@@ -16,6 +16,8 @@ from qanet_tf.config.fields import Settings, setting
 from qanet_tf.config.flags import preset_names
 from qanet_tf.config.settings import JobSettings
 
+FINE_TUNING = {"learning_rate": 0.0003, "warmup_steps": 20, "decay": "linear"}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Flags(Settings):
@@ -23,14 +25,15 @@ class Flags(Settings):
     job: JobSettings
 
     @classmethod
-    def inherited(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """With --init_from and no preset or flagfile, the model is that run's, unless flags say otherwise."""
+    def inherited(cls, values: dict[str, Any], *, has_recipe: bool) -> dict[str, Any]:
+        """--init_from brings its run's language and, with no recipe, fine-tunes that run's model."""
         if not values.get("init_from"):
             return {}
         from qanet_tf.reading.run_folder import RunFolder
 
         folder = RunFolder.open(Path(values["init_from"]).expanduser())
-        return dataclasses.asdict(folder.model_card().settings) | {"language": folder.language}
+        model = {} if has_recipe else dataclasses.asdict(folder.model_card().settings) | FINE_TUNING
+        return model | {"language": folder.language}
 
 
 def main(flags: Flags) -> None:

@@ -24,6 +24,8 @@ def run_command(settings: type[S], main: Callable[[S], None], arguments: Sequenc
         _fail(str(error))
     except OSError as error:
         _fail(f"{Path(error.filename)}: {error.strerror}." if isinstance(error.filename, str) else str(error))
+    except ModuleNotFoundError as error:  # a machine that trains from prepared data lacks several on purpose
+        _fail(f"this needs the package {error.name}, which is not installed.")
     except KeyboardInterrupt:
         sys.exit(130)
     finally:

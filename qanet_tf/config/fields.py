@@ -38,8 +38,8 @@ class Settings:
                     _check(field, item)
 
     @classmethod
-    def inherited(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """Defaults that follow from the flags given, for a command line with no preset or flagfile."""
+    def inherited(cls, values: dict[str, Any], *, has_recipe: bool) -> dict[str, Any]:
+        """Defaults that follow from the flags given. `has_recipe` says whether a preset or a flagfile is among them."""
         return {}
 
 

@@ -29,13 +29,12 @@ def preset_names() -> list[str]:
 def parse_flags(settings: type[S], arguments: Sequence[str]) -> S:
     """The settings that `arguments` ask for: defaults, then the preset, then flagfiles, then typed flags."""
     values = _parse(settings, arguments)
+    has_recipe = bool(values.get("preset")) or any(argument.startswith("--flagfile") for argument in arguments)
     if preset := values.get("preset"):
         if preset not in preset_names():
             raise UserError(f"--preset={preset}: choose one of {', '.join(preset_names())}.")
         values = _override(_parse(settings, [f"--flagfile={PRESETS / preset}.flags"]), values)
-    elif not any(argument.startswith("--flagfile") for argument in arguments):
-        values = settings.inherited(values) | values
-    return _build(settings, values)
+    return _build(settings, settings.inherited(values, has_recipe=has_recipe) | values)
 
 
 def describe_flags(settings: type[Settings]) -> str:

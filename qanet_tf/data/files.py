@@ -16,6 +16,7 @@ from qanet_tf.data.examples import Example
 from qanet_tf.data.fields import CONTEXT, ID, Fields, Malformed, as_text, first_of, shown
 from qanet_tf.data.labels import detected_label, labels_of, marked_impossible
 from qanet_tf.data.layouts import questions_in
+from qanet_tf.data.visible import is_blank
 
 __all__ = ["read_examples", "read_json"]
 
@@ -93,8 +94,8 @@ def _training_answers(
     fields: Fields, question: str, context: str, counts: Counter[str]
 ) -> tuple[tuple[str, ...], int | None]:
     """The answers, the first as its paragraph spells it, and where that one starts."""
-    if not question.strip() or not context.strip():
-        raise Malformed(f"the {'context' if question.strip() else 'question'} is empty.")
+    if is_blank(question) or is_blank(context):
+        raise Malformed(f"the {'question' if is_blank(question) else 'context'} is empty.")
     labels = labels_of(fields)
     if "detected_answers" in fields and (detected := detected_label(fields["detected_answers"], context)):
         labels = [detected, *(label for label in labels if label[0] != detected[0])]

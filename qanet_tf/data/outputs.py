@@ -22,7 +22,7 @@ def check_output(output: Path, *inputs: Path | None) -> None:
         if path and path.exists() and output.exists() and output.samefile(path):
             raise UserError(f"{output} is also an input, and would be overwritten. Choose another output.")
     output.parent.mkdir(parents=True, exist_ok=True)
-    if not os.access(output if output.exists() else output.parent, os.W_OK):
+    if not os.access(output if _is_stream(output) else output.resolve().parent, os.W_OK):
         raise UserError(f"{output} cannot be written: permission denied. Choose another output.")
 
 
@@ -35,7 +35,7 @@ def check_new_folder(folder: Path) -> None:
 @contextlib.contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """A temporary name for a file or folder, which becomes `path` if the block ends well and is removed if not."""
-    if path.exists() and not (path.is_file() or path.is_dir()):  # a pipe or a device, such as /dev/stdout
+    if _is_stream(path):
         yield path
         return
     path = path.resolve()
@@ -52,6 +52,11 @@ def atomic(path: Path) -> Iterator[Path]:
         raise
     finally:
         remove(partial)
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether it is a pipe or a device, such as /dev/stdout, which is written in place."""
+    return path.exists() and not (path.is_file() or path.is_dir())
 
 
 def remove(path: Path) -> None:

@@ -1,10 +1,12 @@
 """Training data, tokenised and with its word table: a folder that trains without spaCy or the original files."""
 
 import dataclasses
+import functools
 import hashlib
 import importlib.metadata
 import json
 import logging
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -39,6 +41,7 @@ class Sources:
     vectors: str
     base_words: Path | None
     settings: DataSettings
+    download_seconds: float
 
     @classmethod
     def find(cls, settings: DataSettings, base_words: Path | None = None) -> Self:
@@ -49,13 +52,13 @@ class Sources:
         if settings.vectors is not None:
             vectors.check_vectors(settings.vectors)
             base_words = None
+        began = time.monotonic()
         train = settings.train_file or downloads.fetch("train_file")
         dev = settings.dev_file or (None if settings.train_file else downloads.fetch("dev_file"))
         source = settings.vectors or (vectors.NO_VECTORS if base_words else str(downloads.fetch("vectors")))
-        if dev and digest(dev) == digest(train):
-            log.warning("warning: the dev file is the training file, so its scores show the fit and not the skill.")
-        return cls(train, dev, source, base_words, settings)
+        return cls(train, dev, source, base_words, settings, time.monotonic() - began)
 
+    @functools.cached_property
     def identity(self) -> dict[str, object]:
         """All that decides the prepared data. Files count by their content, wherever they lie."""
         settings = dataclasses.asdict(self.settings)
@@ -81,20 +84,16 @@ class Prepared:
     def build(cls, sources: Sources) -> Self:
         settings = sources.settings
         dev = read_examples(sources.dev, "answers") if sources.dev else []
-        train, held_out = _hold_out(read_examples(sources.train, "spans", settings.skip_bad_examples))
+        examples = read_examples(sources.train, "spans", settings.skip_bad_examples)
+        train, held_out = _hold_out(examples)
         tokenize = Tokenizer(settings.language)
-        log.info("Tokenising %d questions.", len(train) + len(held_out) + len(dev))
-        corpus = Corpus.of(train, tokenize)
-        blank = (corpus.context_lengths == 0) | (corpus.question_lengths == 0)
-        if blank.any() and (blank.all() or not settings.skip_bad_examples):
-            where = f"{sources.train}, question {train[blank.argmax()].id}"
-            raise UserError(f"{where}: it or its context has no visible text. Fix it, or pass --skip_bad_examples.")
-        corpus = corpus.select(np.flatnonzero(~blank)).without_text()
+        log.info("Tokenising %d questions.", len(examples) + len(dev))
+        corpus = Corpus.of(train, tokenize).without_text()
         if sources.base_words:
             table = WordTable.load(sources.base_words)
         else:
             table = vectors.build_word_table(sources.vectors, corpus.word_counts(), settings.max_vectors)
-        return cls(corpus, Corpus.of(held_out, tokenize), Corpus.of(dev, tokenize), table, sources.identity())
+        return cls(corpus, Corpus.of(held_out, tokenize), Corpus.of(dev, tokenize), table, sources.identity)
 
     def save(self, folder: Path) -> None:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -121,7 +120,8 @@ class Prepared:
     @classmethod
     def cached(cls, sources: Sources) -> Self:
         """From the user's cache, where it is built the first time, and again if it is damaged."""
-        key = json.dumps([FORMAT, importlib.metadata.version("spacy"), sources.identity()])
+        versions = [package.version for package in importlib.metadata.distributions(name="spacy")]
+        key = json.dumps([FORMAT, versions, sources.identity])
         folder = cache_dir() / "prepared" / hashlib.sha256(key.encode()).hexdigest()[:24]
         try:
             return cls.load(folder)

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from qanet_tf.config.errors import UserError
+from qanet_tf.data.visible import VISIBLE
 
 # A run of visible characters. The cap keeps spaCy, which is quadratic in a run's length, linear in the text's.
-# Control characters, zero-width spaces, byte-order marks and lone surrogates count as white space.
-_RUN = re.compile(r"([^\s\x00-\x1f\u200b\ufeff\ud800-\udfff]{1,100})")
+_RUN = re.compile(f"({VISIBLE}{{1,100}})")
 # spaCy leaves these inside a token, as in "1914–18" or "Rome.[2]", where answers often start or end.
 _MORE_INFIXES = (r"[–—\[\]()\"“”]", r"(?<=\w\w)\.(?=\[)")
 _BLOCK = 2000  # texts, or runs, that are split at one time

@@ -13,12 +13,30 @@ from qanet_tf.reading.runs import ProbabilityRun, Progress, Run, no_progress, sc
 from qanet_tf.reading.spans import Reading, Span
 
 
-class Average(ProbabilityRun):
+class Ensemble(Run):
+    def __init__(self, members: Sequence[Run], decoding: Decoding) -> None:
+        super().__init__(decoding)
+        self.members = members
+
+    def attention(self, corpus: Corpus) -> np.ndarray:
+        return self.members[0].attention(corpus)
+
+    def _readings(
+        self, corpus: Corpus, k: int, batch_size: int | None, progress: Progress
+    ) -> list[tuple[Reading, ...]]:
+        """For each example, what each member makes of it."""
+        each = [member.read(corpus, k, batch_size, scaled(progress, 1 / len(self.members))) for member in self.members]
+        return list(zip(*each, strict=True))
+
+
+class Average(Ensemble, ProbabilityRun):
     """Searches the weighted mean of its members' probabilities."""
 
+    members: Sequence[ProbabilityRun]
+
     def __init__(self, members: Sequence[ProbabilityRun], weights: Sequence[float], decoding: Decoding) -> None:
-        super().__init__(decoding)
-        self.members, self.weights = members, weights
+        super().__init__(members, decoding)
+        self.weights = weights
 
     def probabilities(
         self, corpus: Corpus, batch_size: int | None = None, progress: Progress = no_progress
@@ -37,26 +55,6 @@ class Average(ProbabilityRun):
             parts[~has_null, :, :1] = null
         return np.average(parts, axis=0, weights=weights)
 
-    def attention(self, corpus: Corpus) -> np.ndarray:
-        return self.members[0].attention(corpus)
-
-
-class _Combination(Run):
-    """Combines its members' finished readings."""
-
-    def __init__(self, members: Sequence[Run], decoding: Decoding) -> None:
-        super().__init__(decoding)
-        self.members = members
-
-    def attention(self, corpus: Corpus) -> np.ndarray:
-        return self.members[0].attention(corpus)
-
-    def _readings(
-        self, corpus: Corpus, k: int, batch_size: int | None, progress: Progress
-    ) -> list[tuple[Reading, ...]]:
-        each = [member.read(corpus, k, batch_size, scaled(progress, 1 / len(self.members))) for member in self.members]
-        return list(zip(*each, strict=True))
-
 
 def member_decoding(member: Decoding, ensemble: Decoding) -> Decoding:
     """A member that searches by itself does so with its own penalties plus the ensemble's, which flags can set."""
@@ -68,7 +66,7 @@ def member_decoding(member: Decoding, ensemble: Decoding) -> Decoding:
     )
 
 
-class Conditional(_Combination):
+class Conditional(Ensemble):
     """The first member decides whether to answer, and the second picks the span."""
 
     def read(
@@ -78,7 +76,7 @@ class Conditional(_Combination):
         return [Reading(picker.spans, decider.no_answer) for decider, picker in pairs]
 
 
-class Vote(_Combination):
+class Vote(Ensemble):
     """Each member votes for its answer, or for none. A span's score is its share of the votes."""
 
     def __init__(self, members: Sequence[Run], seed: int, decoding: Decoding) -> None:

@@ -38,6 +38,8 @@ class Reader:
         """Open a run folder. Keywords replace how it decodes: `abstain`, `threshold`, `length_penalty`,
         `one_word_penalty` and `max_answer_tokens`."""
         folder = RunFolder.open(Path(run).expanduser())
+        if unknown := decoding.keys() - dataclasses.asdict(folder.decoding).keys():
+            raise UserError(f"Reader.load has no keyword {min(unknown)}. It takes {', '.join(vars(folder.decoding))}.")
         chosen = {name: value for name, value in decoding.items() if value is not None}
         folder = dataclasses.replace(folder, decoding=dataclasses.replace(folder.decoding, **chosen))
         return cls(folder.load(), Tokenizer(folder.language))
@@ -51,8 +53,6 @@ class Reader:
 
     def top_answers(self, question: str, context: str, k: int = 5) -> list[Answer]:
         """The k best distinct spans, best first. Where the reader abstains, the empty answer leads them."""
-        if k < 1:
-            raise UserError(f"k={k}: it must be at least 1.")
         return self._top([(question, context)], k, None)[0]
 
     def attention(self, question: str, context: str) -> tuple[list[str], list[str], np.ndarray]:
@@ -69,6 +69,9 @@ class Reader:
         return Corpus.of(examples, self.tokenizer)
 
     def _top(self, pairs: Iterable[Sequence[str]], k: int, batch_size: int | None) -> list[list[Answer]]:
+        for name, value in (("k", k), ("batch_size", batch_size)):
+            if value is not None and value < 1:
+                raise UserError(f"{name}={value}: it must be at least 1.")
         corpus, results = self._corpus(pairs), []
         for index, reading in enumerate(self.run.read(corpus, k, batch_size)):
             answers = [Answer("", 0, 0, reading.no_answer)] if reading.abstains(self.run.decoding) else []

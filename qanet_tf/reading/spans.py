@@ -27,7 +27,7 @@ class Reading:
 
 def length_weights(decoding: Decoding) -> np.ndarray:
     """exp(−penalty) for spans of 1 to max_answer_tokens tokens."""
-    penalties = decoding.length_penalty * np.arange(decoding.max_answer_tokens)
+    penalties = decoding.length_penalty * np.arange(decoding.max_answer_tokens, dtype=float)
     penalties[0] += decoding.one_word_penalty
     return np.exp(-np.maximum(penalties, -300))
 

@@ -102,5 +102,7 @@ class TensorFlowEngine(Engine):
     def agree(self, values: Sequence[float]) -> list[float]:
         if not self._many_workers:
             return list(values)
-        mine = self.strategy.experimental_distribute_values_from_function(lambda _: tf.constant(values, tf.float64))
+        mine = self.strategy.experimental_distribute_values_from_function(
+            lambda _: tf.constant(np.array(values, float))
+        )
         return self.strategy.reduce("MEAN", mine, None).numpy().tolist()

@@ -75,20 +75,24 @@ class Training:
             "%s: %d parameters, %d windows (%s).", doing, self.network.parameters(), len(self.batches.windows), where
         )
         if not chief:
-            for _ in self._steps(budget):
-                pass
+            with _stop_requests() as stop:
+                if any(stopping for *_, stopping in self._steps(budget, stop)):
+                    raise KeyboardInterrupt
             return {}
 
-        with contextlib.closing(Monitor(folder.path / "logs", budget)) as monitor:
-            try:
+        try:
+            with contextlib.closing(Monitor(folder.path / "logs", budget)) as monitor:
                 self._loop(folder, budget, judge, monitor)
-            except FloatingPointError:
-                kept = "The best weights so far are kept." if judge.best_f1 > -math.inf else "No weights were saved."
-                raise UserError(
-                    f"the loss became NaN or infinite by step {budget.step}. {kept} Train into a new --out_dir with "
-                    "a lower --learning_rate, more --warmup_steps or --precision=float32."
-                ) from None
-            scores = judge.close(budget, monitor)
+                scores = judge.close(budget, monitor)
+        except KeyboardInterrupt:
+            log.warning("Stopped at step %d. Run the same command again to go on.", budget.step)
+            raise
+        except FloatingPointError:
+            kept = "The best weights so far are kept." if judge.best_f1 > -math.inf else "No weights were saved."
+            raise UserError(
+                f"the loss became NaN or infinite by step {budget.step}. {kept} Train into a new --out_dir with "
+                "a lower --learning_rate, more --warmup_steps or --precision=float32."
+            ) from None
         return {
             "parameters": self.network.parameters(),
             "steps": budget.step,
@@ -103,29 +107,27 @@ class Training:
     def _loop(self, folder: RunFolder, budget: Budget, judge: Judge, monitor: Monitor) -> None:
         saved = budget.elapsed, budget.progress
         with _stop_requests() as stop:
-            for loss, rate, seconds in self._steps(budget):
+            for loss, rate, seconds, stopping in self._steps(budget, stop):
                 monitor.step(loss, rate, self.settings.batch_size, seconds)
                 if budget.step % self.settings.eval_steps == 0 and budget.progress < 1:
                     judge.keep_if_best(monitor)
                     saved = -math.inf, 0
                 due = budget.elapsed - saved[0] > SAVE_SECONDS or budget.progress - saved[1] > SAVE_SHARE
-                if (stopping := stop.is_set()) or due or budget.progress >= 1:
+                if stopping or due or budget.progress >= 1:
                     save_checkpoint(folder.path / CHECKPOINT, self.learner, budget, judge.best_f1)
                     saved = budget.elapsed, budget.progress
                 if stopping:
-                    monitor.close()
-                    log.warning("Stopped and saved at step %d. Run the same command again to go on.", budget.step)
                     raise KeyboardInterrupt
 
-    def _steps(self, budget: Budget) -> Iterator[tuple[float, float, float]]:
-        """Take the remaining steps, and yield a loss, the rate and the seconds of each."""
+    def _steps(self, budget: Budget, stop: threading.Event) -> Iterator[tuple[float, float, float, bool]]:
+        """Take the remaining steps, and yield for each a loss, the rate, its seconds and whether a worker must stop."""
         feed, cropped, pending = iter(()), None, None
         while budget.progress < 1:
             began = time.monotonic()
             if cropped != (budget.progress < self.settings.crop_share):
                 cropped = budget.progress < self.settings.crop_share
                 feed = self.engine.feed(budget.step, cropped)
-            rate = learning_rate(self.settings, budget.step, budget.progress)
+            rate = learning_rate(self.settings, budget.step, budget.progress, budget.steps)
             tokens = self.batches.windows_at(budget.step, cropped)[:, LENGTH].sum()
             # The loss that is read is the step's before, so that a GPU always has the next step in its queue.
             latest = self.engine.step(next(feed), rate)
@@ -134,9 +136,10 @@ class Training:
                 raise FloatingPointError
             seconds = time.monotonic() - began
             budget.advance(seconds, tokens)
-            if not budget.steps:
-                (budget.progress,) = self.engine.agree([budget.progress])
-            yield loss, rate, seconds
+            progress, stopping = self.engine.agree([budget.progress, stop.is_set()])
+            if not budget.steps:  # the workers' clocks differ
+                budget.progress = progress
+            yield loss, rate, seconds, stopping > 0
 
 
 @contextlib.contextmanager

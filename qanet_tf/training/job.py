@@ -5,7 +5,6 @@ import dataclasses
 import json
 import logging
 import os
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -33,9 +32,10 @@ def train(job: JobSettings, started: float) -> dict[str, Any]:
     if base:
         base.model_parts()
     with _claimed(job.out_dir) if chief else contextlib.nullcontext():
-        before = time.monotonic()
-        identity, load_data = _find_data(job, base)
-        started += 0 if job.prepared else time.monotonic() - before  # a download does not count against the minutes
+        identity, load_data, download_seconds = _find_data(job, base)
+        started += download_seconds
+        if identity["dev_file"] == identity["train_file"]:
+            log.warning("warning: the dev file is the training file, so its scores show the fit and not the skill.")
         recipe = identity | dataclasses.asdict(job.train) | {"init_from": base and digest(base.path / WEIGHTS)}
         folder = _same_run(job, recipe) if (job.out_dir / RUN).exists() else None
         if folder and (job.out_dir / SUMMARY).exists():
@@ -64,15 +64,15 @@ def train(job: JobSettings, started: float) -> dict[str, Any]:
         return summary
 
 
-def _find_data(job: JobSettings, base: RunFolder | None) -> tuple[dict[str, object], Callable[[], Prepared]]:
-    """What identifies the data, and a function that gives it, since a finished run need not wait for that."""
+def _find_data(job: JobSettings, base: RunFolder | None) -> tuple[dict[str, object], Callable[[], Prepared], float]:
+    """What identifies the data; a function that gives it, which a finished run skips; the seconds of downloading."""
     if not job.prepared:
         sources = Sources.find(job.data, base.path / WORDS if base else None)
-        return sources.identity(), lambda: Prepared.cached(sources)
+        return sources.identity, lambda: Prepared.cached(sources), sources.download_seconds
     if dataclasses.replace(job.data, language=DataSettings.language) != DataSettings():
         raise UserError("--prepared already holds the data and the vectors. Leave out the other data flags.")
     data = Prepared.load(job.prepared)
-    return data.identity, lambda: data
+    return data.identity, lambda: data, 0.0
 
 
 def _with_words(folder: RunFolder, data: Prepared) -> RunFolder:

@@ -45,7 +45,7 @@ class Learner:
         self.averages = [keras.Variable(v.numpy()) for v in self.trained] if settings.weight_average else []
         # Small gradients underflow in float16, so the loss is scaled up as far as they stay finite.
         self.scaled = network.compute_dtype == "float16"
-        self.loss_scale = keras.Variable(1024.0 if self.scaled else 1.0)
+        self.loss_scale = keras.Variable(1024.0)
         # All that changes in training. Dropout is seeded by the step, so no generator's state is among it.
         self.state = [*self.trained, *self.statistics, *self.optimizer.variables, *self.averages, self.loss_scale]
 
@@ -62,7 +62,9 @@ class Learner:
         loss = ops.sum(losses) / self.settings.batch_size
         share = ops.cast(ops.shape(losses)[0], "float32") / self.settings.batch_size
         after = dict(zip(map(id, self.fixed), updated, strict=True))
-        return loss * scale, flatten([loss, *(share * after[id(variable)] for variable in self.statistics)])
+        return loss * scale if self.scaled else loss, flatten(
+            [loss, *(share * after[id(variable)] for variable in self.statistics)]
+        )
 
     def update(self, gradient: Tensor, extras: Tensor, rate: Tensor) -> Tensor:
         """Apply a whole batch's flat gradient, and return its loss."""

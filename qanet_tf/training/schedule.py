@@ -12,9 +12,13 @@ READING_SPEEDUP = 2.5  # reading a token against training on it; measured betwee
 SCORING_SHARE = 0.3  # the most of a time budget that the last scores may take
 
 
-def learning_rate(settings: TrainSettings, step: int, progress: float) -> float:
-    """The rate at a step, counted from 0, that comes when the share `progress` of the budget is used."""
-    rate = settings.learning_rate * min(1, (step + 1) / max(settings.warmup_steps, 1))
+def learning_rate(settings: TrainSettings, step: int, progress: float, steps: int | None = None) -> float:
+    """The rate at a step, counted from 0, that comes when the share `progress` of the budget is used.
+
+    A run whose `steps` would end before its warm-up does, warms up over a fifth of them.
+    """
+    warmup = steps / 5 if steps and steps <= settings.warmup_steps else settings.warmup_steps
+    rate = settings.learning_rate * min(1, (step + 1) / max(warmup, 1))
     fallen = min(max(1 - (1 - progress) / settings.decay_share, 0), 1)
     if settings.decay == "linear":
         return rate * (1 - fallen * (1 - settings.decay_to))
@@ -63,4 +67,7 @@ class Budget:
         closing = min(self.seconds_to_read(self._closing_tokens), SCORING_SHARE * self.seconds)
         left = self.seconds - self.elapsed - closing - self._compiling / 2 - 2
         passed = 0 if compiled else passed
-        self.progress = 1.0 if left <= 0 else self.progress + (1 - self.progress) * passed / (passed + left)
+        if left > 0:
+            self.progress += (1 - self.progress) * passed / (passed + left)
+        elif self._paces:  # without one, there is no telling how much of the scoring fits
+            self.progress = 1.0

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 def warm_start(network: Network, source: RunFolder) -> None:
     """Copy each layer whose weights all have the same names and shapes, and learned word rows by their word."""
-    _, table, theirs = source.model_parts()
+    card, table, theirs = source.model_parts()
     ours = network.arrays()
     if WORD_ROWS in ours and WORD_ROWS in theirs and ours[WORD_ROWS].shape[1] == theirs[WORD_ROWS].shape[1]:
         rows, mapped = table.lookup(network.table.words), ours[WORD_ROWS].copy()
@@ -40,6 +40,10 @@ def warm_start(network: Network, source: RunFolder) -> None:
     for verb, outcome in (("Copied", True), ("Skipped", False)):
         shown = _shortened(fits, outcome) or "nothing"
         log.info("%s %d of %d layers: %s.", verb, [*fits.values()].count(outcome), len(fits), shown)
+    if left := _shortened({name.rpartition("/")[0]: name in ours for name in theirs}, False):
+        log.info("Left behind, as this model lacks them: %s.", left)
+    if card.has_null and not network.has_null:
+        log.warning("warning: with no unanswerable questions to train on, this run will not abstain as that one did.")
 
 
 def _shortened(fits: dict[str, bool], outcome: bool) -> str:

@@ -12,7 +12,10 @@ from tests.reading.scripted import Scripted
 from tests.support import corpus_of
 
 DECODINGS = st.builds(
-    Decoding, length_penalty=st.floats(-0.2, 1), one_word_penalty=st.floats(0, 3), max_answer_tokens=st.integers(1, 30)
+    Decoding,
+    length_penalty=st.just(0) | st.floats(-0.2, 1),
+    one_word_penalty=st.floats(0, 3),
+    max_answer_tokens=st.integers(1, 30),
 )
 
 

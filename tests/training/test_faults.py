@@ -73,7 +73,7 @@ def test_a_full_disk_leaves_the_last_checkpoint(qanet, tiny, tmp_path, monkeypat
 
 
 def test_a_loss_that_turns_nan_stops_with_advice_and_keeps_the_best_weights(qanet, tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(fit, "learning_rate", lambda settings, step, progress: 0.01 if step < 12 else 1e38)
+    monkeypatch.setattr(fit, "learning_rate", lambda settings, step, *budget: 0.01 if step < 12 else 1e38)
     result = qanet(*tiny, "--max_steps=500", "--eval_steps=10", f"--out_dir={tmp_path}")
     assert_refused(result, "NaN", "best weights so far are kept", "--learning_rate")
     assert Reader.load(tmp_path).answer(QUESTION, STORY).text

@@ -80,4 +80,5 @@ def test_float16_steps_over_a_gradient_that_overflowed():
 def test_the_rate_warms_up_and_then_decays_over_the_end_of_the_budget(decay, rates):
     settings = TrainSettings(learning_rate=1.0, warmup_steps=10, decay=decay, decay_share=0.5)
     assert [learning_rate(settings, step, 0) for step in (0, 4, 9, 99)] == pytest.approx([0.1, 0.5, 1, 1])
+    assert [learning_rate(settings, step, 0, steps=10) for step in (0, 1)] == [0.5, 1]
     assert [learning_rate(settings, 99, progress) for progress in (0.5, 0.75, 1)] == pytest.approx(rates)

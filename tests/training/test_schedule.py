@@ -44,3 +44,9 @@ def test_a_resumed_run_has_only_the_minutes_that_were_left(clock):
     budget.resume(step=2000, progress=0.7, elapsed=200)
     assert min(spend(budget, clock)) == pytest.approx(0.7)
     assert 90 < clock.now < 100
+
+
+def test_a_budget_that_start_up_used_up_still_learns_how_slow_scoring_is(clock):
+    budget = schedule.Budget(TrainSettings(max_minutes=0.1), 10, started=0, closing_tokens=500_000)
+    assert spend(budget, clock) == [0, 1]
+    assert budget.seconds_to_read(500_000) == pytest.approx(20)
