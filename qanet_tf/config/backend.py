@@ -1,5 +1,6 @@
 """Starting Keras: the choice of backend, its settings for speed, and silence while it loads."""
 
+import atexit
 import contextlib
 import functools
 import gc
@@ -21,6 +22,7 @@ def own_process(*, xla: bool = False) -> None:
     """Settings for speed that affect the whole process, so a command makes them and a library call does not."""
     # Importing TensorFlow and tracing a graph make millions of objects that all stay, which the collector would rescan.
     gc.set_threshold(100_000, 50, 100)
+    atexit.register(gc.freeze)
     # Each operation runs on one core, and the cores share the batch. XLA takes a batch whole, and spreads it itself.
     os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(cores() if xla else 1))
     os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(cores()))

@@ -18,19 +18,21 @@ from qanet_tf.reading.runs import ProbabilityRun, Progress, no_progress
 
 # Context tokens in a batch. On a CPU, a layer's input and output then fit in one core's cache, but an RNN needs
 # more rows to make each step of its loop worth starting.
-CPU_TOKENS, RNN_TOKENS, GPU_TOKENS = 1536, 6144, 32768
+CPU_TOKENS, RNN_TOKENS, GPU_TOKENS = 2048, 6144, 32768
 _LOWEST_LOGIT = -150  # relative to the highest, so that no span's probability rounds to 0
 
 
 class SingleRun(ProbabilityRun):
-    def __init__(self, network: Network, decoding: Decoding, *, xla: bool = False) -> None:
+    def __init__(self, network: Network, decoding: Decoding, *, xla: bool = False, frozen: bool = True) -> None:
+        """Unless `frozen`, the network's weights may change between readings, which are then slower."""
         super().__init__(decoding)
-        self.network, self.xla = network, xla or on_jax()
+        self.network, self.xla, self.frozen = network, xla or on_jax(), frozen
         self._tokens = GPU_TOKENS if gpus() else CPU_TOKENS if network.settings.encoder == "conv" else RNN_TOKENS
 
     @functools.cached_property
     def _logits(self) -> Callable[[Batch], np.ndarray]:
-        return compile_reading(self.network, example_batch(self.network.settings, self.network.table), xla=self.xla)
+        like = example_batch(self.network.settings, self.network.table)
+        return compile_reading(self.network, like, xla=self.xla, frozen=self.frozen)
 
     def probabilities(
         self, corpus: Corpus, batch_size: int | None = None, progress: Progress = no_progress

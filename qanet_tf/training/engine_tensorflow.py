@@ -28,7 +28,6 @@ IDLE_PASSES = "constant_folding", "shape_optimization", "dependency_optimization
 class TensorFlowEngine(Engine):
     def __init__(self, job: JobSettings) -> None:
         super().__init__(job)
-        tf.config.optimizer.set_experimental_options(dict.fromkeys(IDLE_PASSES, False))
         if job.device.strategy == "multi_worker":
             self.strategy = tf.distribute.MultiWorkerMirroredStrategy()
         elif job.device.strategy == "mirrored":
@@ -97,7 +96,11 @@ class TensorFlowEngine(Engine):
         return (tf.nest.pack_sequence_as(self._signature, arrays) for arrays in steps)
 
     def step(self, inputs: list[Batch], rate: float) -> Tensor:
-        return self._step(inputs, np.float32(rate))
+        tf.config.optimizer.set_experimental_options(dict.fromkeys(IDLE_PASSES, False))
+        try:
+            return self._step(inputs, np.float32(rate))
+        finally:  # reading does gain from them
+            tf.config.optimizer.set_experimental_options(dict.fromkeys(IDLE_PASSES, True))
 
     def agree(self, values: Sequence[float]) -> list[float]:
         if not self._many_workers:

@@ -19,7 +19,7 @@ from qanet_tf.training.schedule import SCORING_SHARE, Budget
 class Judge:
     def __init__(self, learner: Learner, data: Prepared, folder: RunFolder, *, xla: bool) -> None:
         self.learner, self.data, self.folder = learner, data, folder
-        self.run = SingleRun(learner.network, folder.decoding, xla=xla)
+        self.run = SingleRun(learner.network, folder.decoding, xla=xla, frozen=False)
         self.sample = _some(data.dev, learner.settings.eval_questions)
         self.best_f1 = -math.inf
         self.closing_tokens = sum(int(part.context_lengths.sum()) for part in (self.sample, data.held_out, data.dev))
