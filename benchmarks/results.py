@@ -97,4 +97,5 @@ def plot(results: dict[str, Any], path: Path) -> None:
     sweep.set(title="Inference by context length", xlabel="tokens in the context", ylabel="tokens/s")
     if rates:
         sweep.set(xscale="log", yscale="log")
+        sweep.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     figure.savefig(path, dpi=130)

@@ -15,8 +15,8 @@ def match_features(
     that its sentence holds, and that share over the best sentence's. 12–13, in the question: the best sentence holds
     the token, and that sentence's share.
     """
-    context_forms = np.where(context_real, lexicon.forms.T[:, context], -1)  # [3, B, C]
-    question_forms = np.where(question_real, lexicon.forms.T[:, question], -2)  # [3, B, Q]
+    context_forms = np.where(context_real, lexicon.forms.take(context, axis=1), -1)  # [3, B, C]
+    question_forms = np.where(question_real, lexicon.forms.take(question, axis=1), -2)  # [3, B, Q]
     same = question_forms[..., None] == context_forms[:, :, None]  # [3, B, Q, C]
 
     weights = lexicon.rarity[question] * question_real
@@ -44,5 +44,5 @@ def _held_by_sentence(same: np.ndarray, ends: np.ndarray) -> np.ndarray:
 def _columns(lexicon: Lexicon, ids: np.ndarray, forms: np.ndarray, found: np.ndarray, *more: np.ndarray) -> np.ndarray:
     keys = forms[1] + (np.arange(len(ids), dtype=np.int64)[:, None] << 32)
     _, key_of, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    columns = [*found, found[2] * lexicon.rarity[ids], 1 / counts[key_of], *lexicon.shapes.T[:, ids], *more]
+    columns = [*found, found[2] * lexicon.rarity[ids], 1 / counts[key_of], *lexicon.shapes.take(ids, axis=1), *more]
     return np.stack(columns, axis=-1, dtype=np.float32)

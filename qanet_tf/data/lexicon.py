@@ -22,10 +22,10 @@ class Lexicon:
 
     @functools.cached_property
     def forms(self) -> np.ndarray:
-        """[V, 3]: numbers that words share if they are equal as written, in lower case, and in their first letters."""
+        """[3, V]: numbers that words share if they are equal as written, in lower case, and in their first letters."""
         lower = [word.lower() for word in self.words]
         stems = (word[:STEM_LETTERS] for word in lower)
-        return np.array([range(len(lower)), _number(lower), _number(stems)], np.int32).T
+        return np.array([range(len(lower)), _number(lower), _number(stems)], np.int32)
 
     @functools.cached_property
     def rarity(self) -> np.ndarray:
@@ -35,9 +35,9 @@ class Lexicon:
 
     @functools.cached_property
     def shapes(self) -> np.ndarray:
-        """[V, 7]: capitalised, all capitals, has a digit, like a year, punctuation, has no vector, rarity."""
+        """[7, V]: capitalised, all capitals, has a digit, like a year, punctuation, has no vector, rarity."""
         bits = np.array([_shape(word) for word in self.words], np.float32).reshape(-1, 5)
-        return np.column_stack([bits, self.rows == UNKNOWN, self.rarity])
+        return np.ascontiguousarray(np.vstack([bits.T, self.rows == UNKNOWN, self.rarity]))
 
     @functools.cached_property
     def ends_sentence(self) -> np.ndarray:

@@ -39,7 +39,7 @@ class TrainingBatches:
         corpus, lexicon = self.batcher.corpus, self.batcher.lexicon
         context = corpus.ids[corpus.contexts[example, 0] + start :][:length]
         question = corpus.ids[slice(*corpus.questions[example])]
-        found = (lexicon.forms[context, 2, None] == lexicon.forms[question, 2]).any(axis=1) * lexicon.rarity[context]
+        found = (lexicon.forms[2, context, None] == lexicon.forms[2, question]).any(axis=1) * lexicon.rarity[context]
         return int(np.convolve(found, _NEARBY)[len(_NEARBY) // 2 :][:length].argmax())
 
     def _shuffle(self, epoch: int) -> np.ndarray:
