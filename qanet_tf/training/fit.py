@@ -66,7 +66,7 @@ class Training:
         judge = Judge(self.learner, self.data, folder, xla=self.engine.xla)
         budget = Budget(self.settings, self.batches.steps_per_epoch, started, judge.closing_tokens)
         judge.best_f1 = restore_checkpoint(folder.path / CHECKPOINT, self.learner, budget)
-        if not math.isclose(*self.engine.agree([budget.step]), budget.step):
+        if not math.isclose(self.engine.agree([budget.step])[0], budget.step):
             raise UserError(f"the workers resume from different steps. Put {folder.path} on a disk that all share.")
         where = f"{'GPU' if gpus() else 'CPU'}, {'JAX' if on_jax() else 'TensorFlow'}, {self.engine.policy}"
         where += f", {self.engine.replicas} replicas" * (self.engine.replicas > 1)
