@@ -12,7 +12,8 @@ from qanet_tf.data.windows import EXAMPLE, LENGTH, START
 from qanet_tf.data.word_table import WordTable
 
 # context [B, C] and question [B, Q] index the batch's W distinct words, and context_real and question_real are false
-# on padding. The words are vectors [W, width] or, for a learned table, rows [W]; and spellings [W, L] for characters.
+# on padding. words [W] are their numbers in the corpus. They come as vectors [W, width] or, for a learned table, as
+# rows [W]; and as spellings [W, L] for characters.
 # Match features are context_features [B, C, F] and question_features [B, Q, F].
 Batch = dict[str, Any]
 
@@ -55,7 +56,7 @@ class Batcher:
         batch |= {"question": places[:, context.shape[1] :], "question_real": question_real}
         count = _round_up(len(words), places.size // 2 + 1) if self.few_shapes else _bucket(len(words), 4)
         real = (np.arange(count) < len(words))[:, None]
-        words = np.resize(words, count)
+        batch["words"] = words = np.resize(words, count)
         if lexicon.table.width:
             batch["vectors"] = lexicon.table.vectors(lexicon.rows[words])
         else:

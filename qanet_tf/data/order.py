@@ -31,7 +31,7 @@ class TrainingBatches:
     def shard(self, step: int, cropped: bool, index: int, shards: int) -> Batch:
         """One of the equal parts of a step's batch, with its `targets` [B, 2] and the `seed` of its dropout."""
         windows = self.windows_at(step, cropped)[index::shards]
-        seed = np.random.default_rng([self.settings.seed, 2, step, index]).integers(2**30, size=2, dtype=np.int32)
+        seed = np.random.default_rng([self.settings.seed, 2, step]).integers(2**30, size=2, dtype=np.int32)
         return self.batcher(windows) | {"targets": targets(self.batcher.corpus, windows), "seed": seed}
 
     def _decoy(self, example: int, start: int, length: int) -> int:

@@ -26,7 +26,7 @@ from qanet_tf.__main__ import main
 main()
 """
 # An odd batch, so that the shards differ in size. A large epsilon keeps Adam from magnifying rounding errors.
-SHORT = "--max_steps=12", "--batch_size=7", "--epsilon=0.001"
+SHORT = "--max_steps=12", "--batch_size=7", "--epsilon=0.001", "--dropout=0.1", "--layer_dropout=0.3"
 
 
 def test_jax_trains_without_tensorflow_or_spacy_and_tensorflow_reads_the_run(qanet, sample, tmp_path):
