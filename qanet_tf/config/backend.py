@@ -23,7 +23,16 @@ def own_process(*, xla: bool = False) -> None:
     # Importing TensorFlow and tracing a graph make millions of objects that all stay, which the collector would rescan.
     gc.set_threshold(100_000, 50, 100)
     atexit.register(gc.freeze)
-    # Each operation runs on one core, and the cores share the batch. XLA takes a batch whole, and spreads it itself.
+    share_cores(xla=xla)
+
+
+def share_cores(*, xla: bool = False) -> None:
+    """Let each operation run on one core, and the cores share the batches. XLA spreads a whole batch by itself.
+
+    A program that has already imported TensorFlow keeps the threads that it has.
+    """
+    if "tensorflow" in sys.modules:
+        return
     os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(cores() if xla else 1))
     os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(cores()))
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from qanet_tf.config.backend import share_cores
 from qanet_tf.config.errors import UserError
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.examples import Example
@@ -42,6 +43,7 @@ class Reader:
             raise UserError(f"Reader.load has no keyword {min(unknown)}. It takes {', '.join(vars(folder.decoding))}.")
         chosen = {name: value for name, value in decoding.items() if value is not None}
         folder = dataclasses.replace(folder, decoding=dataclasses.replace(folder.decoding, **chosen))
+        share_cores()
         return cls(folder.load(), Tokenizer(folder.language))
 
     def answer(self, question: str, context: str) -> Answer:
