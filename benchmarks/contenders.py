@@ -93,11 +93,12 @@ class Preset(Contender):
     def __init__(self, job: JobSettings, data: Prepared, steps: int, questions: int) -> None:
         super().__init__(job, data, steps, questions)
         own_process(xla=bool(job.device.xla))
+        from qanet_tf.reading.runtimes import KerasRuntime
         from qanet_tf.reading.single import SingleRun
         from qanet_tf.training.fit import Training
 
         self.training = Training(job, data, has_null=False)
-        self.run = SingleRun(self.training.network, Decoding(), xla=self.training.engine.xla)
+        self.run = SingleRun(KerasRuntime(self.training.network, xla=self.training.engine.xla), Decoding())
         # The feed now brings the workload's steps, again and again.
         self.training.batches.windows_at = lambda step, cropped=False: self.steps[step % steps]  # type: ignore[method-assign]
         self.feed = self.training.engine.feed(0, False)

@@ -2,11 +2,14 @@
 
   train      train a reader into a run folder
   prepare    tokenise training data into a folder, for `train --prepared` on another machine
+  teach      make lessons from a larger reader, for `train --lessons`
   predict    answer every question of a file
   evaluate   score predictions as the official SQuAD scripts do
-  ask        answer one question about a text
+  ask        answer questions about a text
   ensemble   combine runs into one
   report     compare predictions on an HTML page
+  compress   make a run smaller and faster
+  export     write a model as a SavedModel or an ONNX file
 
 `qanet COMMAND --help` lists a command's flags."""
 
@@ -15,7 +18,7 @@ import sys
 
 from qanet_tf.config.command import run_command
 
-COMMANDS = ("train", "prepare", "predict", "evaluate", "ask", "ensemble", "report")
+COMMANDS = ("train", "prepare", "teach", "predict", "evaluate", "ask", "ensemble", "report", "compress", "export")
 
 
 def main(arguments: list[str] | None = None) -> None:

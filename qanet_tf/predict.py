@@ -1,8 +1,7 @@
-"""usage: qanet predict --model=RUN --input=FILE --output=predictions.json
+"""usage: qanet predict [--model=RUN] --input=FILE --output=predictions.json
 
 Answer every question of a file, and write {id: answer text} as the official SQuAD scripts take it."""
 
-import dataclasses
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,18 +10,17 @@ from qanet_tf.config.backend import own_process
 from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import REQUIRED, Settings, setting
-from qanet_tf.config.settings import DecodingOverrides
+from qanet_tf.config.settings import ReaderSettings
 from qanet_tf.data.outputs import check_output, write_json
 
 
 @dataclass(frozen=True, kw_only=True)
 class Flags(Settings):
-    model: Path = setting(REQUIRED, "A run folder.")
     input: Path = setting(REQUIRED, "The questions. They need no answers.")
     output: Path = setting(REQUIRED, "The JSON file to write.")
     no_answer_output: Path | None = setting(None, "Also write {id: no-answer probability}, for --na-prob-file.")
     batch_size: int | None = setting(None, "Windows read at once. By default, what suits the device.", low=1)
-    decoding: DecodingOverrides
+    reader: ReaderSettings
 
 
 def main(flags: Flags) -> None:
@@ -37,10 +35,10 @@ def main(flags: Flags) -> None:
     if flags.no_answer_output and flags.no_answer_output.resolve() == flags.output.resolve():
         raise UserError("--output and --no_answer_output name one file. Give each its own.")
     for output in filter(None, (flags.output, flags.no_answer_output)):
-        check_output(output, flags.input, *run_files(flags.model))
+        check_output(output, flags.input, *run_files(flags.reader.model))
     examples = read_examples(flags.input, "questions")
     own_process()
-    reader = Reader.load(flags.model, **dataclasses.asdict(flags.decoding))
+    reader = Reader.of(flags.reader)
     corpus = Corpus.of(examples, reader.tokenizer)
     with tqdm(total=1, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", leave=False, disable=None) as bar:
         readings = reader.run.read(

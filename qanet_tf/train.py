@@ -32,8 +32,9 @@ class Flags(Settings):
         from qanet_tf.reading.run_folder import RunFolder
 
         folder = RunFolder.open(Path(values["init_from"]).expanduser())
-        model = {} if has_recipe else dataclasses.asdict(folder.model_card().settings) | FINE_TUNING
-        return model | {"language": folder.language}
+        card = folder.model_card()
+        recipe = dataclasses.asdict(card.settings) | {"foreign_share": card.training.get("foreign_share")} | FINE_TUNING
+        return ({} if has_recipe else recipe) | {"language": folder.language}
 
 
 def main(flags: Flags) -> None:

@@ -61,7 +61,7 @@ def test_ask_sends_no_control_character_to_the_terminal(qanet, trained):
     [
         (["--question= ", "--context=a"], "question is empty"),
         (["--question=a", "--context="], "context is empty"),
-        (["--question=a"], "--context_file"),
+        (["--question=a", "--context=a", "--context_file=a"], "--context_file"),
         (["--question=a", "--context_file=absent.txt"], "absent.txt"),
     ],
 )

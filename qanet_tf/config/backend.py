@@ -58,6 +58,11 @@ def on_jax() -> bool:
     return bool(sys.modules["keras"].backend.backend() == "jax")
 
 
+def require_tensorflow(task: str) -> None:
+    if on_jax():
+        raise UserError(f"{task} needs TensorFlow, and Keras is running on JAX. Set KERAS_BACKEND=tensorflow.")
+
+
 @functools.cache
 def gpus() -> list[Any]:
     if on_jax():

@@ -7,6 +7,8 @@ from typing import Literal
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import REQUIRED, Settings, overriding, setting
 
+RuntimeName = Literal["onnx", "keras"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class DataSettings(Settings):
@@ -14,6 +16,7 @@ class DataSettings(Settings):
 
     train_file: Path | None = setting(None, "Questions with answers. Without it, SQuAD 1.1 is downloaded.")
     dev_file: Path | None = setting(None, "Questions to score the run on. With the downloaded SQuAD, its dev set.")
+    lessons: Path | None = setting(None, "A file from `qanet teach`: learn from its teacher, and its questions too.")
     vectors: str | None = setting(
         None,
         "A GloVe, word2vec or fastText text file, a spaCy pipeline, or `none` to learn the word table. "
@@ -48,6 +51,8 @@ class ModelSettings(Settings):
     model_blocks: int = setting(7, "Blocks, or RNN layers, in the model encoder. With 0, one dense layer.", low=0)
     model_convs: int = setting(2, "Convolutions in each of those blocks.", low=0)
     model_kernel: int = setting(5, "Their kernel size.", low=1)
+    one_pass: bool = setting(False, "Run the model encoder once, not three times, and point from its last blocks.")
+    question_heads: int = setting(0, "Heads with which each of its blocks attends to the question, or 0.", low=0)
     no_conv: bool = setting(False, "Remove the convolutions of every block.")
     heads: int = setting(1, "Heads of a block's self-attention.", low=1)
     ffn_ratio: int = setting(1, "The hidden width of a block's feed-forward layer, over --width.", low=1)
@@ -79,6 +84,10 @@ class ModelSettings(Settings):
         super().__post_init__()
         if self.encoder == "conv" and self.width % self.heads:
             raise UserError(f"--heads={self.heads} does not divide --width={self.width}.")
+        if (self.encoder != "conv" or not self.model_blocks) and (self.one_pass or self.question_heads):
+            raise UserError("--one_pass and --question_heads need --encoder=conv, and --model_blocks of 1 or more.")
+        if self.question_heads and self.width % self.question_heads:
+            raise UserError(f"--question_heads={self.question_heads} does not divide --width={self.width}.")
         if (self.coattention or self.self_attention) and self.encoded_width % self.attention_heads:
             raise UserError(
                 f"--attention_heads={self.attention_heads} does not divide the encoder's {self.encoded_width} outputs."
@@ -115,8 +124,18 @@ class TrainSettings(Settings):
     clip_norm: float = setting(5.0, "The largest global norm of the gradient, or 0 for any.", low=0)
     weight_average: float = setting(0.0, "The decay of a moving average of the weights, or 0 for none.", low=0, high=1)
     unanswerable_weight: float = setting(1.0, "The weight in the loss of windows that hold no answer.", low=0)
+    abstain: bool | None = setting(
+        None, "Whether the run abstains. By default, if it trains on unanswerable questions."
+    )
     crop_share: float = setting(0.0, "The first share of the budget trains on short crops of windows.", low=0, high=1)
     crop_tokens: int = setting(64, "The length of those crops.", low=8)
+    foreign_share: float = setting(
+        0.0,
+        "The share of windows that is replaced by other text, to refuse. As many are slid part of the way into it. "
+        "This teaches a reader to search long documents.",
+        low=0,
+        high=0.5,
+    )
 
     eval_steps: int = setting(1000, "Steps between scores on the dev file.", low=1)
     eval_questions: int = setting(2000, "Those scores use this many dev questions. The last one uses all.", low=1)
@@ -147,7 +166,9 @@ class JobSettings(Settings):
     out_dir: Path = setting(REQUIRED, "The run folder to write, or to resume.")
     prepared: Path | None = setting(None, "A folder from `qanet prepare`, in place of the data flags.")
     init_from: Path | None = setting(
-        None, "A run whose layers to start from. It also gives the vectors and, with no preset, the model's flags."
+        None,
+        "A run whose layers to start from, or `bundled`. "
+        "It also gives the vectors and, with no preset, the model's flags.",
     )
     data: DataSettings
     model: ModelSettings
@@ -169,3 +190,12 @@ class Decoding(Settings):
 @overriding(Decoding)
 class DecodingOverrides(Settings):
     """Decoding (by default, as the run stores it):"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReaderSettings(Settings):
+    """Reader:"""
+
+    model: Path | None = setting(None, "A run folder. By default, the bundled reader.")
+    runtime: RuntimeName = setting("onnx", "ONNX Runtime on the CPU, or Keras, which starts slowly but uses a GPU.")
+    decoding: DecodingOverrides

@@ -1,6 +1,7 @@
 """Windows as the arrays that a network takes."""
 
-from typing import Any
+import functools
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -12,10 +13,15 @@ from qanet_tf.data.windows import EXAMPLE, LENGTH, START
 from qanet_tf.data.word_table import WordTable
 
 # context [B, C] and question [B, Q] index the batch's W distinct words, and context_real and question_real are false
-# on padding. words [W] are their numbers in the corpus. They come as vectors [W, width] or, for a learned table, as
-# rows [W]; and as spellings [W, L] for characters.
+# on padding. They come as vectors [W, width] or, for a learned table, as
+# rows [W]; and as spellings [W, L] for characters. In training, words [W] are their numbers in the corpus.
 # Match features are context_features [B, C, F] and question_features [B, Q, F].
 Batch = dict[str, Any]
+
+# "little", so that kernels meet the same shapes again; "much", as XLA compiles each shape; or each window's "own",
+# where a batch holds only windows that would be padded alike on their own.
+Padding = Literal["little", "much", "own"]
+USUAL_QUESTION = 32  # tokens; with much padding, the rare longer ones share one shape
 
 
 def variable_axes(name: str) -> int:
@@ -24,43 +30,65 @@ def variable_axes(name: str) -> int:
 
 
 class Batcher:
-    """Pads a little, so that kernels meet the same shapes again; or with `few_shapes` a lot, as XLA compiles each."""
+    def __init__(
+        self,
+        corpus: Corpus,
+        table: WordTable,
+        settings: ModelSettings,
+        padding: Padding = "little",
+        *,
+        with_vectors: bool = True,
+    ) -> None:
+        """Without vectors, a batch has rows, for a graph that holds the table."""
+        self.corpus, self.settings, self.padding = corpus, settings, padding
+        self.lexicon, self.with_vectors = (
+            Lexicon(corpus.words, table, settings.word_chars),
+            with_vectors and table.width > 0,
+        )
 
-    def __init__(self, corpus: Corpus, table: WordTable, settings: ModelSettings, *, few_shapes: bool = False) -> None:
-        self.corpus, self.settings, self.few_shapes = corpus, settings, few_shapes
-        self.lexicon = Lexicon(corpus.words, table, settings.word_chars)
-        self._longest_question = int(corpus.question_lengths.max(initial=1))
+    @functools.cached_property
+    def _longest_question(self) -> int:
+        return int(self.corpus.question_lengths.max(initial=1))
 
-    def padded_length(self, lengths: Any) -> Any:
-        """The bucket of each context length: 8 of them to each doubling, or 2 from 64 tokens on."""
-        padded = _bucket(np.maximum(lengths, 64), 2) if self.few_shapes else _round_up(_bucket(lengths, 8), 8)
-        return np.minimum(padded, self.settings.window)
+    def over(self, corpus: Corpus) -> Self:
+        return type(self)(corpus, self.lexicon.table, self.settings, self.padding, with_vectors=self.with_vectors)
 
-    def __call__(self, windows: np.ndarray) -> Batch:
+    def sizes(self, windows: np.ndarray) -> np.ndarray:
+        """[windows, 2]: the padded length of each, in 8 steps to a doubling or in 2, and that of its question."""
+        starts, ends = self.corpus.questions[windows[:, EXAMPLE]].T
+        lengths, window = windows[:, LENGTH], self.settings.window
+        if self.padding != "much":
+            question = (
+                _round_up(ends - starts, 16) if self.padding == "own" else _round_up(_bucket(ends - starts, 4), 4)
+            )
+            return np.column_stack([np.minimum(_round_up(_bucket(lengths, 8), 8), window), question])
+        context, is_long = _bucket(np.maximum(lengths, 96), 2), ends - starts > USUAL_QUESTION
+        question = np.where(is_long, _round_up(self._longest_question, USUAL_QUESTION), USUAL_QUESTION)
+        return np.column_stack([np.where(is_long | (context > 0.8 * window), window, context), question])
+
+    def __call__(self, windows: np.ndarray, *, training: bool = False) -> Batch:
         corpus, lexicon = self.corpus, self.lexicon
-        examples, lengths = windows[:, EXAMPLE], windows[:, LENGTH]
-        context, context_real = self._pad(
-            corpus.contexts[examples, 0] + windows[:, START], lengths, self.padded_length(lengths.max())
-        )
+        examples, (context_size, question_size) = windows[:, EXAMPLE], self.sizes(windows).max(axis=0)
+        starts = corpus.contexts[examples, 0] + windows[:, START]
+        context, context_real = self._pad(starts, windows[:, LENGTH], context_size)
         starts, ends = corpus.questions[examples].T
-        size = (
-            _round_up(self._longest_question, 32)
-            if self.few_shapes
-            else _round_up(_bucket((ends - starts).max(), 4), 4)
-        )
-        question, question_real = self._pad(starts, ends - starts, size)
+        question, question_real = self._pad(starts, ends - starts, question_size)
 
         words, places = np.unique(np.concatenate([context, question], axis=1), return_inverse=True)
         places = places.astype(np.int32)
         batch = {"context": places[:, : context.shape[1]], "context_real": context_real}
         batch |= {"question": places[:, context.shape[1] :], "question_real": question_real}
-        count = _round_up(len(words), places.size // 2 + 1) if self.few_shapes else _bucket(len(words), 4)
+        # By Heaps' law, nearly every batch of one shape has fewer distinct words than this.
+        usual = int(8 * places.size**0.66)
+        count = _round_up(len(words), usual) if self.padding == "much" else _bucket(len(words), 4)
         real = (np.arange(count) < len(words))[:, None]
-        batch["words"] = words = np.resize(words, count)
-        if lexicon.table.width:
+        words = np.resize(words, count)
+        if self.with_vectors:
             batch["vectors"] = lexicon.table.vectors(lexicon.rows[words])
         else:
             batch["rows"] = lexicon.rows[words]
+        if training:
+            batch["words"] = words
         if self.settings.chars:
             batch["spellings"] = lexicon.spellings[words] * real
         if self.settings.match_features:
@@ -74,16 +102,22 @@ class Batcher:
         return self.corpus.ids[starts[:, None] + np.arange(size) * real], real
 
 
-def example_batch(settings: ModelSettings, table: WordTable) -> Batch:
+def example_batch(settings: ModelSettings, table: WordTable, *, with_vectors: bool = True) -> Batch:
     """A batch of one word, with the arrays and the fixed axes that every batch for this model has."""
     one = np.array([[0, 1]])
     corpus = Corpus([], ["a"], np.zeros(1, np.int32), one, one, one, one)
-    return Batcher(corpus, table, settings)(np.array([[0, 0, 1]]))
+    return Batcher(corpus, table, settings, with_vectors=with_vectors)(np.array([[0, 0, 1]]))
 
 
 def _bucket(value: Any, per_doubling: int) -> Any:
     """The next of the sizes that divide the way from one power of two to the next into equal steps."""
-    return _round_up(value, 2 ** np.log2(np.maximum(value // per_doubling, 1)).astype(int))
+    sizes = _ladder(per_doubling)
+    return sizes[sizes.searchsorted(value)]
+
+
+@functools.cache
+def _ladder(per_doubling: int) -> np.ndarray:
+    return np.unique(np.arange(2 * per_doubling) << np.arange(32)[:, None])
 
 
 def _round_up(value: Any, step: Any) -> Any:

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 MAX_QUESTION_TOKENS = 256
 MAX_TEXT_CHARACTERS = 50_000_000
 NO_SPAN = -1
+WHOLE = 255  # a teacher's probability is stored in one byte
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Corpus:
     """Example e asks the tokens in the range questions[e] about those in contexts[e], which others may share.
 
     answers[e] is its answer's first and last token, counted from the start of its context, or NO_SPAN twice.
+    A corpus of lessons also has their `places`, as such tokens, with their `shares` and `nulls`.
     """
 
     examples: Sequence[Example]
@@ -37,6 +39,9 @@ class Corpus:
     contexts: np.ndarray  # [E, 2]
     questions: np.ndarray  # [E, 2]
     answers: np.ndarray  # [E, 2]
+    places: np.ndarray | None = None
+    shares: np.ndarray | None = None
+    nulls: np.ndarray | None = None
 
     @classmethod
     def of(cls, examples: Sequence[Example], tokenize: Tokenizer) -> Self:
@@ -67,21 +72,32 @@ class Corpus:
     def question_lengths(self) -> np.ndarray:
         return self.questions[:, 1] - self.questions[:, 0]
 
+    @property
+    def lengths_to_read(self) -> np.ndarray:
+        """Those of the contexts, but 0 where the question is empty."""
+        return self.context_lengths * (self.question_lengths > 0)
+
     def select(self, chosen: np.ndarray) -> Self:
         """The examples with these indices, and only their tokens and words."""
         if np.array_equal(chosen, np.arange(len(self))):
             return self
         ranges = np.concatenate([self.contexts[chosen], self.questions[chosen]])
         ranges, range_of = np.unique(ranges, axis=0, return_inverse=True)
-        lengths = ranges[:, 1] - ranges[:, 0]
-        moved = np.column_stack([lengths.cumsum() - lengths, lengths.cumsum()])
-        tokens = np.repeat(ranges[:, 0] - moved[:, 0], lengths) + np.arange(lengths.sum())
+        tokens, moved = _end_to_end(ranges[:, 0], ranges[:, 1] - ranges[:, 0])
         used, ids = np.unique(self.ids[tokens], return_inverse=True)
         contexts, questions = np.split(moved[range_of.ravel()], 2)
         examples, words = [self.examples[index] for index in chosen], [self.words[word] for word in used]
-        return type(self)(
-            examples, words, ids.astype(np.int32), self.offsets[tokens], contexts, questions, self.answers[chosen]
-        )
+        labels = (each[chosen] for each in (self.answers, self.places, self.shares, self.nulls) if each is not None)
+        return type(self)(examples, words, ids.astype(np.int32), self.offsets[tokens], contexts, questions, *labels)
+
+    def shuffled(self, random: np.random.Generator) -> Self:
+        """The same examples, with the contexts' tokens end to end in random order, and the questions' after them."""
+        ranges, range_of = np.unique(self.contexts[:, 0] << 32 | self.context_lengths, return_inverse=True)
+        order = random.permutation(len(ranges))
+        tokens, moved = _end_to_end(*np.divmod(ranges[order], 2**32))
+        ids = self.ids[tokens]
+        contexts, questions = moved[np.argsort(order)][range_of], self.questions + len(ids)
+        return dataclasses.replace(self, ids=np.concatenate([ids, self.ids]), contexts=contexts, questions=questions)
 
     def without_text(self) -> Self:
         """A quarter of the size: enough to train on, but not to slice answers from."""
@@ -107,6 +123,12 @@ class Corpus:
         words, contexts, rows = json.loads(arrays.pop("text").tobytes())
         examples = [Example(key, question, contexts[at], tuple(answers)) for key, question, at, answers in rows]
         return cls(examples, words, **arrays)
+
+
+def _end_to_end(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The tokens of these stretches, one after another, and the range [2] that each stretch has among them."""
+    moved = np.column_stack([lengths.cumsum() - lengths, lengths.cumsum()])
+    return np.repeat(starts - moved[:, 0], lengths) + np.arange(lengths.sum()), moved
 
 
 def _answer_tokens(example: Example, offsets: np.ndarray) -> tuple[int, int]:

@@ -11,14 +11,11 @@ from typing import Literal
 
 from qanet_tf.config.errors import UserError
 from qanet_tf.data.answers import locate
-from qanet_tf.data.contents import read_json
 from qanet_tf.data.examples import Example
 from qanet_tf.data.fields import CONTEXT, ID, Fields, Malformed, as_text, first_of, shown
 from qanet_tf.data.labels import detected_label, labels_of, marked_impossible
 from qanet_tf.data.layouts import questions_in
 from qanet_tf.data.visible import is_blank
-
-__all__ = ["read_examples", "read_json"]
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 """What a model may know of each distinct word of a corpus."""
 
 import functools
-from collections.abc import Iterable
+import itertools
 
 import numpy as np
 
@@ -10,7 +10,12 @@ from qanet_tf.data.word_table import UNKNOWN, WordTable
 # Characters up to Latin Extended-A have a row each, and the others share the rest. Row 0 is padding.
 ALPHABET_SIZE, _OWN_ROWS = 1024, 384
 STEM_LETTERS = 5
-_RAREST_ROW = 400_000
+RAREST_ROW = 400_000
+_SENTENCE_ENDS = frozenset(".?!。？！")
+SPELLING_RULE = (
+    f"A word's code points, then zeros. A point p from {_OWN_ROWS} on becomes {_OWN_ROWS} + p % "
+    f"{ALPHABET_SIZE - _OWN_ROWS}. A longer word keeps its first and its last characters, half of the size each."
+)
 
 
 class Lexicon:
@@ -23,25 +28,25 @@ class Lexicon:
     @functools.cached_property
     def forms(self) -> np.ndarray:
         """[3, V]: numbers that words share if they are equal as written, in lower case, and in their first letters."""
-        lower = [word.lower() for word in self.words]
-        stems = (word[:STEM_LETTERS] for word in lower)
-        return np.array([range(len(lower)), _number(lower), _number(stems)], np.int32)
+        lower = [*map(str.lower, self.words)]
+        stems = [word[:STEM_LETTERS] for word in lower]
+        return np.array([np.arange(len(lower)), _number(lower), _number(stems)], np.int32)
 
     @functools.cached_property
     def rarity(self) -> np.ndarray:
         """From 0 for the most frequent word to 1 for an unknown one. Tables list their words by frequency."""
-        rank = np.where(self.rows == UNKNOWN, _RAREST_ROW, np.minimum(self.rows, _RAREST_ROW))
-        return (np.log(rank) / np.log(_RAREST_ROW)).astype(np.float32)
+        rank = np.where(self.rows == UNKNOWN, RAREST_ROW, np.minimum(self.rows, RAREST_ROW))
+        return (np.log(rank) / np.log(RAREST_ROW)).astype(np.float32)
 
     @functools.cached_property
     def shapes(self) -> np.ndarray:
-        """[7, V]: capitalised, all capitals, has a digit, like a year, punctuation, has no vector, rarity."""
-        bits = np.array([_shape(word) for word in self.words], np.float32).reshape(-1, 5)
-        return np.ascontiguousarray(np.vstack([bits.T, self.rows == UNKNOWN, self.rarity]))
+        """[V, 7]: capitalised, all capitals, has a digit, like a year, punctuation, has no vector, rarity."""
+        bits = np.frombuffer(b"".join(map(_shape, self.words)), np.uint8).reshape(-1, 5)
+        return np.concatenate([bits, (self.rows == UNKNOWN)[:, None], self.rarity[:, None]], axis=1)
 
     @functools.cached_property
     def ends_sentence(self) -> np.ndarray:
-        return np.array([word in {".", "?", "!", "。", "？", "！"} for word in self.words], bool)
+        return np.fromiter(map(_SENTENCE_ENDS.__contains__, self.words), bool, len(self.words))
 
     @functools.cached_property
     def spellings(self) -> np.ndarray:
@@ -52,13 +57,15 @@ class Lexicon:
         return np.where(points < _OWN_ROWS, points, _OWN_ROWS + points % (ALPHABET_SIZE - _OWN_ROWS))
 
 
-def _number(keys: Iterable[str]) -> list[int]:
-    numbers: dict[str, int] = {}
-    return [numbers.setdefault(key, len(numbers)) for key in keys]
+def _number(keys: list[str]) -> np.ndarray:
+    """For each key, the index of the first that equals it."""
+    return np.fromiter(map({}.setdefault, keys, itertools.count()), np.int32, len(keys))  # type: ignore[arg-type]
 
 
-def _shape(word: str) -> tuple[bool, ...]:
+@functools.lru_cache(maxsize=1 << 15)
+def _shape(word: str) -> bytes:
     letters = word.isalpha()
     digit = not letters and any(map(str.isdigit, word))
     punctuation = not letters and not any(map(str.isalnum, word))
-    return word[0].isupper(), len(word) > 1 and word.isupper(), digit, len(word) == 4 and word.isdigit(), punctuation
+    capitals, year = len(word) > 1 and word.isupper(), len(word) == 4 and word.isdigit()
+    return bytes((word[0].isupper(), capitals, digit, year, punctuation))

@@ -6,14 +6,17 @@ import numpy as np
 
 from qanet_tf.config.settings import TrainSettings
 from qanet_tf.data.batches import Batch, Batcher
-from qanet_tf.data.windows import LENGTH, crop, targets, training_windows
+from qanet_tf.data.windows import crop, estrange, lesson_targets, targets, training_windows
 
 _NEARBY = np.bartlett(21)
 
 
 class TrainingBatches:
     def __init__(self, batcher: Batcher, settings: TrainSettings, *, has_null: bool) -> None:
+        if settings.foreign_share:
+            batcher = batcher.over(batcher.corpus.shuffled(np.random.default_rng([settings.seed, 3])))
         self.batcher, self.settings = batcher, settings
+        self._context_tokens = int(batcher.corpus.contexts.max())
         self.windows = training_windows(batcher.corpus, batcher.settings.window, has_null=has_null)
         self.steps_per_epoch = -(-len(self.windows) // settings.batch_size)
         self._epoch = functools.lru_cache(maxsize=2)(self._shuffle)
@@ -21,6 +24,9 @@ class TrainingBatches:
     def windows_at(self, step: int, cropped: bool = False) -> np.ndarray:
         epoch, index = divmod(step, self.steps_per_epoch)
         windows = self.windows[self._epoch(epoch)[index]]
+        if share := self.settings.foreign_share:
+            random = np.random.default_rng([self.settings.seed, 4, step])
+            windows = estrange(self.batcher.corpus, windows, share, self._context_tokens, random)
         if cropped:
             spans = targets(self.batcher.corpus, windows) - 1
             for row in np.flatnonzero(spans[:, 0] < 0):
@@ -29,10 +35,17 @@ class TrainingBatches:
         return windows
 
     def shard(self, step: int, cropped: bool, index: int, shards: int) -> Batch:
-        """One of the equal parts of a step's batch, with its `targets` [B, 2] and the `seed` of its dropout."""
+        """One of the equal parts of a step's batch, with its `targets` and the `seed` of its dropout."""
         windows = self.windows_at(step, cropped)[index::shards]
         seed = np.random.default_rng([self.settings.seed, 2, step]).integers(2**30, size=2, dtype=np.int32)
-        return self.batcher(windows) | {"targets": targets(self.batcher.corpus, windows), "seed": seed}
+        corpus = self.batcher.corpus
+        wanted = {"targets": targets(corpus, windows)} if corpus.places is None else lesson_targets(corpus, windows)
+        return self.batcher(windows, training=True) | wanted | {"seed": seed}
+
+    def step_of_each_shape(self) -> list[int]:
+        """Steps whose batches have, between them, each padded size that an epoch has."""
+        sizes = self.batcher.sizes(self.windows)[self._epoch(0)].max(axis=1)
+        return np.unique(sizes, axis=0, return_index=True)[1].tolist()
 
     def _decoy(self, example: int, start: int, length: int) -> int:
         """The token amid most of the question's words. A crop without them would be too easy to refuse."""
@@ -46,5 +59,6 @@ class TrainingBatches:
         """[steps, B] windows of like length, in random order. A few windows come twice, to fill the last batch."""
         random = np.random.default_rng([self.settings.seed, 0, epoch])
         order = np.resize(random.permutation(len(self.windows)), self.steps_per_epoch * self.settings.batch_size)
-        order = order[np.argsort(self.batcher.padded_length(self.windows[order, LENGTH]), kind="stable")]
+        context, question = self.batcher.sizes(self.windows[order]).T
+        order = order[np.lexsort((question * (self.batcher.padding == "much"), context))]
         return random.permutation(order.reshape(self.steps_per_epoch, -1))

@@ -26,9 +26,9 @@ def check_output(output: Path, *inputs: Path | None) -> None:
         raise UserError(f"{output} cannot be written: permission denied. Choose another output.")
 
 
-def check_new_folder(folder: Path) -> None:
+def check_new_folder(folder: Path, flag: str = "out_dir") -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UserError(f"--out_dir={folder} already exists. Choose another, or remove it.")
+        raise UserError(f"--{flag}={folder} already exists. Choose another, or remove it.")
     folder.parent.mkdir(parents=True, exist_ok=True)
 
 

@@ -21,6 +21,7 @@ from qanet_tf.data.cache import cache_dir, digest
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.examples import Example
 from qanet_tf.data.files import read_examples
+from qanet_tf.data.lessons import Lessons
 from qanet_tf.data.outputs import atomic, remove, write_json
 from qanet_tf.data.tokens import Tokenizer
 from qanet_tf.data.word_table import WordTable
@@ -46,8 +47,8 @@ class Sources:
     @classmethod
     def find(cls, settings: DataSettings, base_words: Path | None = None) -> Self:
         """Check the files that the flags name, then download those that they leave out."""
-        for flag, path in (("train_file", settings.train_file), ("dev_file", settings.dev_file)):
-            if path and not path.is_file():
+        for flag in ("train_file", "dev_file", "lessons"):
+            if (path := getattr(settings, flag)) and not path.is_file():
                 raise UserError(f"--{flag}={path}: {'this is not a file' if path.exists() else 'no such file'}.")
         if settings.vectors is not None:
             vectors.check_vectors(settings.vectors)
@@ -66,6 +67,7 @@ class Sources:
         return settings | {
             "train_file": digest(self.train),
             "dev_file": self.dev and digest(self.dev),
+            "lessons": self.settings.lessons and digest(self.settings.lessons),
             "vectors": table,
         }
 
@@ -93,6 +95,9 @@ class Prepared:
             table = WordTable.load(sources.base_words)
         else:
             table = vectors.build_word_table(sources.vectors, corpus.word_counts(), settings.max_vectors)
+        if settings.lessons:  # after the table, which has no use for the words that a writer makes up
+            left_out = {example.context for example in held_out}
+            corpus = Lessons.load(settings.lessons).corpus(train, left_out, tokenize).without_text()
         return cls(corpus, Corpus.of(held_out, tokenize), Corpus.of(dev, tokenize), table, sources.identity)
 
     def save(self, folder: Path) -> None:

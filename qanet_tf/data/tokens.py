@@ -1,5 +1,7 @@
 """Texts as tokens that remember their place."""
 
+import bisect
+import functools
 import itertools
 import re
 import threading
@@ -7,6 +9,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +21,10 @@ _RUN = re.compile(f"({VISIBLE}{{1,100}})")
 # spaCy leaves these inside a token, as in "1914–18" or "Rome.[2]", where answers often start or end.
 _MORE_INFIXES = (r"[–—\[\]()\"“”]", r"(?<=\w\w)\.(?=\[)")
 _BLOCK = 2000  # texts, or runs, that are split at one time
+# A word or a whole number with at most one mark on each side, which English rules always cut off.
+_ENGLISH = re.compile(r'([("]?)([A-Za-z]{2,}|[0-9]{2,})([,;:?!)"]|(?<=[a-z\d])\.|)')
+
+Cuts = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,8 @@ class Tokenizer:
             self._special = self._spacy.rules or {}
             # Nothing reads the attributes that it would compute for each word.
             pipeline.vocab.lex_attr_getters = {}  # type: ignore[attr-defined]
-        self._lock = threading.Lock()
+        self._obvious = functools.lru_cache(1 << 15)(self._cut)
+        self._is_english, self._lock = language == "en", threading.Lock()
 
     def __call__(self, texts: Sequence[str]) -> Texts:
         run_ids: dict[str, int] = defaultdict(itertools.count().__next__)
@@ -59,38 +67,49 @@ class Tokenizer:
         runs, run_starts, runs_per_text = map(np.concatenate, zip(*blocks, strict=True))
 
         distinct = list(run_ids)
-        run_of, places = self._split(distinct)
+        pieces = self._split(distinct)
         word_ids: dict[str, int] = defaultdict(itertools.count().__next__)
-        words = (distinct[run][start:end] for run, start, end in zip(run_of.tolist(), *places.T.tolist(), strict=True))
-        ids = np.fromiter((word_ids[unicodedata.normalize("NFC", word)] for word in words), np.int32, len(run_of))
+        words = [run[start:end] for run, cuts in zip(distinct, pieces, strict=True) for start, end in cuts]
+        ids = np.array([word_ids[w if w.isascii() else unicodedata.normalize("NFC", w)] for w in words], np.int32)
+        flat = itertools.chain.from_iterable
+        places = np.fromiter(flat(flat(pieces)), np.int32, 2 * len(words)).reshape(-1, 2)
 
         # Each run of the texts becomes its pieces.
-        sizes = np.bincount(run_of, minlength=len(distinct))
+        sizes = np.fromiter(map(len, pieces), np.int64, len(pieces))
         counts = sizes[runs]
         firsts = np.concatenate([[0], counts.cumsum()])
         piece_of = np.repeat((sizes.cumsum() - sizes)[runs] - firsts[:-1], counts) + np.arange(firsts[-1])
         offsets = places[piece_of] + np.repeat(run_starts, counts)[:, None]
         return Texts(list(word_ids), ids[piece_of], offsets, firsts[np.append(0, runs_per_text.cumsum())])
 
-    def _split(self, runs: list[str]) -> tuple[np.ndarray, np.ndarray]:
-        """For each token of the runs, in order: its run, and its start and end in it."""
-        special = self._special
-        plain = np.array([special is not None and r.isascii() and r.isalpha() and r not in special for r in runs], bool)
-        lengths = np.fromiter(map(len, runs), np.int64, len(runs))
-        pieces = [np.column_stack([np.flatnonzero(plain), 0 * lengths[plain], lengths[plain]])]
-        others = np.flatnonzero(~plain)
-        for block in np.split(others, range(_BLOCK, len(others), _BLOCK)):
+    def _split(self, runs: list[str]) -> list[Cuts]:
+        """Where the tokens of each run start and end in it."""
+        pieces = [*map(self._obvious, runs)]
+        others = [index for index, cuts in enumerate(pieces) if not cuts]
+        for at in range(0, len(others), _BLOCK):
+            block = others[at : at + _BLOCK]
             # In a memory zone, spaCy forgets the words that it meets, so a long-lived Reader does not grow.
             with self._lock, self._vocab.memory_zone():
-                doc = self._spacy("\n".join(runs[run] for run in block.tolist()))
-                starts, sizes = doc.to_array(["IDX", "LENGTH"]).astype(np.int64).reshape(-1, 2).T
-            run_starts = np.append(0, (lengths[block] + 1).cumsum())
-            index = run_starts.searchsorted(starts, "right") - 1
-            starts = starts - run_starts[index]
-            pieces.append(np.column_stack([block[index], starts, starts + sizes])[starts < lengths[block[index]]])
-        tokens = np.concatenate(pieces).astype(np.int32)
-        tokens = tokens[np.argsort(tokens[:, 0], kind="stable")]
-        return tokens[:, 0], tokens[:, 1:]
+                doc = self._spacy("\n".join(runs[index] for index in block))
+                tokens: Any = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).tolist()
+            bases = [0, *itertools.accumulate(len(runs[index]) + 1 for index in block)]
+            for start, size in tokens:
+                rank = bisect.bisect(bases, start) - 1
+                if (start := start - bases[rank]) < len(runs[block[rank]]):
+                    pieces[block[rank]] += ((start, start + size),)
+        return pieces
+
+    def _cut(self, run: str) -> Cuts:
+        """The tokens of a run that is not worth asking spaCy about, or none."""
+        special, size = self._special, len(run)
+        if special is None or run in special or not run.isascii():
+            return ()
+        if run.isalpha():
+            return ((0, size),)
+        parts = self._is_english and _ENGLISH.fullmatch(run)
+        if parts and parts[2] not in special and parts[2] + parts[3] not in special:
+            return tuple(parts.span(group) for group in (1, 2, 3) if parts[group])
+        return ()
 
 
 def _find_runs(texts: Sequence[str], run_ids: dict[str, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

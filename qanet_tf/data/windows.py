@@ -2,13 +2,17 @@
 
 import numpy as np
 
-from qanet_tf.data.corpus import NO_SPAN, Corpus
+from qanet_tf.data.corpus import NO_SPAN, WHOLE, Corpus
 
 EXAMPLE, START, LENGTH = range(3)
+_MARGIN = 32  # tokens
 
 
 def cover(lengths: np.ndarray, size: int) -> np.ndarray:
     """[windows, 3]: for each context, the fewest evenly spaced windows of `size` that overlap by a quarter of it."""
+    if lengths.max(initial=0) <= size:  # the usual case, where each step below shows in the time of one answer
+        (example,) = lengths.nonzero()
+        return np.array([example, 0 * example, lengths[example]]).T
     spare = np.maximum(lengths - size, 0)
     counts = np.where(lengths > 0, 1 + -(-spare // (size - size // 4)), 0)
     example = np.repeat(np.arange(len(lengths)), counts)
@@ -19,8 +23,8 @@ def cover(lengths: np.ndarray, size: int) -> np.ndarray:
 
 def owned(windows: np.ndarray) -> np.ndarray:
     """[windows, 2]: the range of context tokens that each window of a `cover` reads. Overlaps are cut in the middle."""
-    ranges = np.column_stack([windows[:, START], windows[:, START] + windows[:, LENGTH]])
-    joined = np.flatnonzero(windows[1:, EXAMPLE] == windows[:-1, EXAMPLE])
+    ranges = windows[:, START:].cumsum(axis=1)
+    (joined,) = (windows[1:, EXAMPLE] == windows[:-1, EXAMPLE]).nonzero()
     ranges[joined, 1] = ranges[joined + 1, 0] = (ranges[joined, 1] + ranges[joined + 1, 0]) // 2
     return ranges
 
@@ -34,6 +38,24 @@ def targets(corpus: Corpus, windows: np.ndarray) -> np.ndarray:
     places = np.column_stack([first, np.minimum(last, first + windows[:, LENGTH] - 1)]) - windows[:, [START]]
     inside = (first != NO_SPAN) & (places[:, 0] >= 0) & (places[:, 1] < windows[:, LENGTH])
     return np.where(inside[:, None], places + 1, 0).astype(np.int32)
+
+
+def lesson_targets(corpus: Corpus, windows: np.ndarray) -> dict[str, np.ndarray]:
+    """What the teacher thinks of each window: `targets` [B, 2, K], counted from 1, their `shares`, and `nulls` [B].
+
+    The chance of the places outside a window goes to its null position.
+    """
+    assert corpus.places is not None and corpus.shares is not None and corpus.nulls is not None
+    examples = windows[:, EXAMPLE]
+    places, shares = corpus.places[examples] - windows[:, START, None, None], corpus.shares[examples]
+    inside = (places >= 0) & (places < windows[:, LENGTH, None, None])
+    shares = inside * shares / np.maximum(shares.sum(axis=2, keepdims=True), 1)
+    nulls = 1 - (1 - corpus.nulls[examples] / WHOLE) * shares.sum(axis=2).min(axis=1)
+    return {
+        "targets": np.where(inside, places + 1, 1).astype(np.int32),
+        "shares": shares.astype(np.float32),
+        "nulls": nulls.astype(np.float32),
+    }
 
 
 def training_windows(corpus: Corpus, size: int, *, has_null: bool) -> np.ndarray:
@@ -56,3 +78,15 @@ def crop(windows: np.ndarray, spans: np.ndarray, size: int, random: np.random.Ge
     latest = np.minimum(spans[:, 0], windows[:, LENGTH] - lengths)
     earliest = np.clip(spans[:, 1] + 1 - lengths, 0, latest)
     return np.column_stack([windows[:, EXAMPLE], windows[:, START] + random.integers(earliest, latest + 1), lengths])
+
+
+def estrange(corpus: Corpus, windows: np.ndarray, share: float, total: int, random: np.random.Generator) -> np.ndarray:
+    """Move a share of the windows to anywhere in the `total` tokens of a `shuffled` corpus's contexts, and slide as
+    many into the neighbouring contexts, as far as leaves some text on each side of the answer."""
+    example, start, length = windows.T
+    base, spans, draw = corpus.contexts[example, 0], targets(corpus, windows) - 1, random.random(len(windows))
+    spans = np.where(spans < 0, length[:, None] // 2, spans)
+    low, high = np.minimum(spans[:, 1] + _MARGIN - length, 0), np.maximum(spans[:, 0] - _MARGIN, 0)
+    place = base + start + np.where(draw < 2 * share, random.integers(low, high + 1), 0)
+    place = np.where(draw < share, random.integers(total, size=len(windows)), place)
+    return np.column_stack([example, np.clip(place, 0, total - length) - base, length])

@@ -1,12 +1,13 @@
 """A word's vector from its letters."""
 
 import keras
+import numpy as np
 from keras import ops
 
 from qanet_tf.config.settings import ModelSettings
 from qanet_tf.data.lexicon import ALPHABET_SIZE
 from qanet_tf.layers.base import Composite
-from qanet_tf.layers.tensors import Tensor, zero_padding
+from qanet_tf.layers.tensors import MASKED, Tensor, zero_padding
 
 
 class CharCNN(Composite):
@@ -29,5 +30,6 @@ class CharCNN(Composite):
         filtered = ops.concatenate([conv(letters) for conv in self.convs], axis=-1)  # [W, L, F]
         if self.norm:
             filtered = self.norm(filtered, mask=real, training=training)
-        # Padding takes the first letter's values, which leaves the maximum as it is.
-        return ops.max(ops.where(ops.expand_dims(real, -1), filtered, filtered[:, :1]), axis=1)
+        # The first place always counts, so that a word of padding alone has an ordinary value.
+        counts = ops.cast(real | (np.arange(real.shape[1]) == 0), filtered.dtype)
+        return ops.max(filtered + ops.expand_dims((1 - counts) * MASKED, -1), axis=1)

@@ -13,6 +13,8 @@ def linear(x: Tensor, kernel: Tensor, bias: Tensor = None) -> Tensor:
 
     Keras's Dense multiplies [B, T, D] as a batch, so its gradient is B matrices and their sum. Flat rows need one.
     """
+    if len(x.shape) == 2:
+        return ops.matmul(x, kernel) if bias is None else ops.matmul(x, kernel) + bias
     y = ops.matmul(ops.reshape(x, (-1, x.shape[-1])), kernel)
     return ops.reshape(y if bias is None else y + bias, (*ops.shape(x)[:-1], kernel.shape[-1]))
 

@@ -12,7 +12,7 @@ IMPOSSIBLE = -1e9
 
 def best_token(logits: Tensor) -> Tensor:
     """The likeliest context token [B] of logits [B, 1 + C]."""
-    return ops.cast(ops.argmax(logits[:, 1:], axis=1), "int32")
+    return ops.cast(ops.top_k(logits[:, 1:], 1)[1][:, 0], "int32")  # Keras's argmax has a step that ONNX lacks
 
 
 class Pointer(Composite):

@@ -1,5 +1,7 @@
 """Bidirectional RNNs over right-padded rows."""
 
+from collections.abc import Callable, Sequence
+
 import keras
 from keras import ops
 
@@ -8,6 +10,9 @@ from qanet_tf.layers.base import Composite
 from qanet_tf.layers.dropout import Dropout
 from qanet_tf.layers.linear import linear
 from qanet_tf.layers.tensors import Tensor
+
+# Runs each direction's RNN over its input [B, T, any], and gives its states [B, T, D].
+Recurrence = Callable[[Sequence[keras.layers.RNN], Sequence[Tensor]], list[Tensor]]
 
 
 def reverse_rows(x: Tensor, real: Tensor) -> Tensor:
@@ -31,13 +36,37 @@ def _gru_step(gates: Tensor, from_state: Tensor, state: list[Tensor]) -> list[Te
     return [new + ops.sigmoid(xz + hz) * (state[0] - new)]
 
 
+def with_keras(directions: Sequence[keras.layers.RNN], inputs: Sequence[Tensor]) -> list[Tensor]:
+    """Keras's own layers, which reach cuDNN."""
+    return [rnn(x) for rnn, x in zip(directions, inputs, strict=True)]
+
+
+def with_scan(directions: Sequence[keras.layers.RNN], inputs: Sequence[Tensor]) -> list[Tensor]:
+    """The same function with less in the loop: the inputs are projected before it, and it runs both directions."""
+    cells, is_lstm = [direction.cell for direction in directions], isinstance(directions[0], keras.layers.LSTM)
+    biases = [cell.bias if is_lstm else cell.bias[0] for cell in cells]
+    projected = [linear(x, cell.kernel, bias) for x, cell, bias in zip(inputs, cells, biases, strict=True)]
+    gates = ops.transpose(ops.stack(projected), (2, 0, 1, 3))  # [T, 2, B, gates × D]
+    kernels = ops.stack([cell.recurrent_kernel.value for cell in cells])
+    state_bias = None if is_lstm else ops.stack([cell.bias[1:] for cell in cells])
+
+    def step(state: list[Tensor], gates: Tensor) -> tuple[list[Tensor], list[Tensor]]:
+        from_state = ops.matmul(state[0], kernels)
+        state = _lstm_step(gates, from_state, state) if is_lstm else _gru_step(gates, from_state + state_bias, state)
+        return state, state
+
+    start = [ops.zeros_like(gates[0, :, :, : cells[0].units])] * (1 + is_lstm)
+    _, states = ops.scan(step, start, gates)
+    return ops.unstack(ops.transpose(states[0], (1, 2, 0, 3)))
+
+
 class BiRNN(keras.Layer):
     """Both directions meet the padding last, so neither needs a mask, which would rule out cuDNN on JAX."""
 
     def __init__(self, kind: str, width: int, *, name: str) -> None:
         super().__init__(name=name)
-        self.is_lstm = kind == "lstm"
-        rnn = keras.layers.LSTM if self.is_lstm else keras.layers.GRU
+        self.recur: Recurrence = with_keras if gpus() else with_scan
+        rnn = keras.layers.LSTM if kind == "lstm" else keras.layers.GRU
         self.directions = [rnn(width, return_sequences=True, name=name) for name in ("forwards", "backwards")]
 
     def build(self, x_shape: tuple[int, ...]) -> None:
@@ -45,34 +74,8 @@ class BiRNN(keras.Layer):
             direction.build(x_shape)
 
     def call(self, x: Tensor, real: Tensor) -> Tensor:
-        inputs = x, reverse_rows(x, real)
-        if gpus():  # Keras's own layers reach cuDNN
-            forwards, backwards = (rnn(each) for rnn, each in zip(self.directions, inputs, strict=True))
-        else:
-            forwards, backwards = self._scan(inputs)
+        forwards, backwards = self.recur(self.directions, (x, reverse_rows(x, real)))
         return ops.concatenate([forwards, reverse_rows(backwards, real)], axis=-1)  # [B, T, 2D]
-
-    def _scan(self, inputs: tuple[Tensor, Tensor]) -> list[Tensor]:
-        """The same function with less in the loop: the inputs are projected before it, and it runs both directions."""
-        cells = [direction.cell for direction in self.directions]
-        biases = [cell.bias if self.is_lstm else cell.bias[0] for cell in cells]
-        projected = [linear(x, cell.kernel, bias) for x, cell, bias in zip(inputs, cells, biases, strict=True)]
-        gates = ops.transpose(ops.stack(projected), (2, 0, 1, 3))  # [T, 2, B, gates × D]
-        kernels = ops.stack([cell.recurrent_kernel.value for cell in cells])
-        state_bias = None if self.is_lstm else ops.stack([cell.bias[1:] for cell in cells])
-
-        def step(state: list[Tensor], gates: Tensor) -> tuple[list[Tensor], list[Tensor]]:
-            from_state = ops.matmul(state[0], kernels)
-            state = (
-                _lstm_step(gates, from_state, state)
-                if self.is_lstm
-                else _gru_step(gates, from_state + state_bias, state)
-            )
-            return state, state
-
-        start = [ops.zeros_like(gates[0, :, :, : cells[0].units])] * (1 + self.is_lstm)
-        _, states = ops.scan(step, start, gates)
-        return ops.unstack(ops.transpose(states[0], (1, 2, 0, 3)))
 
 
 class RecurrentStack(Composite):

@@ -42,11 +42,11 @@ class Embed(Composite):
     def call(self, batch: Batch, training: bool = False) -> tuple[Tensor, Tensor]:
         # What depends on the word alone is computed once for each of the batch's W distinct words.
         words = self.table(batch["rows"]) if self.table else batch["vectors"]
-        words = self.project(self.word_dropout(words, batch["words"], training=training))  # [W, D]
+        words = self.project(self.word_dropout(words, batch.get("words"), training=training))  # [W, D]
         if self.chars:
             # One projection of [word vector, character vector], as the sum of its two halves.
             spelled = self.chars(batch["spellings"], training=training)
-            words += self.project_chars(self.char_dropout(spelled, batch["words"], training=training))
+            words += self.project_chars(self.char_dropout(spelled, batch.get("words"), training=training))
         for highway in self.highways:
             words = highway(words)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Self
 
 import keras
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from qanet_tf.config.settings import ModelSettings
 from qanet_tf.data.batches import Batch, example_batch
 from qanet_tf.data.word_table import WordTable
+from qanet_tf.layers.recurrent import BiRNN, Recurrence
 from qanet_tf.layers.tensors import Tensor
 from qanet_tf.models.embed import Embed
 from qanet_tf.models.stages import Attend, Model, Point, encoder
@@ -46,7 +48,7 @@ class Network(keras.Model):
         context = self.encode(context, context_real, training=training)
         question = self.encode(question, question_real, training=training)
         fused, attention = self.attend(context, question, context_real, question_real, training=training)
-        m0, m1, m2 = self.model(fused, context_real, training=training)
+        m0, m1, m2 = self.model(fused, context_real, question, question_real, training=training)
         return self.point(m0, m1, m2, context_real), attention
 
     def named_variables(self) -> dict[str, keras.Variable]:
@@ -60,6 +62,13 @@ class Network(keras.Model):
         variables = self.named_variables()
         for name, array in weights.items():
             variables[name].assign(array)
+
+    def recur_with(self, recurrence: Recurrence) -> Self:
+        """Choose how the RNNs are computed, for a graph that will run elsewhere."""
+        for layer in self._flatten_layers():
+            if isinstance(layer, BiRNN):
+                layer.recur = recurrence
+        return self
 
     def parameters(self) -> int:
         return sum(int(np.prod(variable.shape)) for variable in self.trainable_weights)

@@ -10,6 +10,7 @@ from qanet_tf.layers.context_query_attention import DotAttention, TrilinearAtten
 from qanet_tf.layers.dropout import Dropout
 from qanet_tf.layers.encoder_block import BlockStack
 from qanet_tf.layers.iterative_decoder import IterativeDecoder
+from qanet_tf.layers.layer_norm import layer_norm
 from qanet_tf.layers.linear import Linear
 from qanet_tf.layers.pointer import Pointer, best_token
 from qanet_tf.layers.question_gate import QuestionGate
@@ -72,24 +73,35 @@ class Model(Composite):
 
     def __init__(self, settings: ModelSettings, *, name: str) -> None:
         super().__init__(name=name)
+        self.settings = settings
         self.dense = self.end_encoder = None
         if not settings.model_blocks:
             self.dense = Linear(settings.width, name="dense")
             return
-        self.encoder = model_encoder(settings, settings.model_blocks, name="encoder")
-        if settings.encoder != "conv":
+        if settings.encoder == "conv":
+            shape = settings.model_blocks, settings.model_convs, settings.model_kernel, settings.question_heads
+            self.encoder = BlockStack(settings, *shape, name="encoder")
+        else:
+            self.encoder = model_encoder(settings, settings.model_blocks, name="encoder")
             self.end_encoder = model_encoder(settings, 1, name="end_encoder")
 
-    def call(self, fused: Tensor, real: Tensor, training: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+    def call(
+        self, fused: Tensor, real: Tensor, question: Tensor, question_real: Tensor, training: bool = False
+    ) -> tuple[Tensor, Tensor, Tensor]:
         if self.dense:  # Movva & Menon's baseline
             hidden = ops.relu(self.dense(fused))
             return hidden, hidden, hidden
         if self.end_encoder:  # BiDAF
             m1 = self.encoder(fused, real, training=training)
             return fused, m1, self.end_encoder(m1, real, training=training)
-        m0 = self.encoder(fused, real, training=training)  # QANet: three passes, one set of weights
-        m1 = self.encoder(m0, real, training=training)
-        return m0, m1, self.encoder(m1, real, training=training)
+        if self.settings.question_heads:
+            question = layer_norm(question, question_real, centre=self.settings.norm == "layer")
+        if self.settings.one_pass:
+            *_, before, last = self.encoder(fused, real, question, question_real, every_block=True, training=training)
+            return last, before, before
+        m0 = self.encoder(fused, real, question, question_real, training=training)  # three passes, one set of weights
+        m1 = self.encoder(m0, real, question, question_real, training=training)
+        return m0, m1, self.encoder(m1, real, question, question_real, training=training)
 
 
 class Point(Composite):

@@ -8,7 +8,7 @@ import numpy as np
 from qanet_tf.config.settings import Decoding
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.reading.runs import ProbabilityRun, Run, best_texts, predictions
-from qanet_tf.reading.spans import length_weights, span_table
+from qanet_tf.reading.spans import Reading, length_weights, span_table
 from qanet_tf.scoring.metrics import exact_and_f1, score
 from qanet_tf.scoring.threshold import best_threshold
 
@@ -44,8 +44,11 @@ def fit_penalties(run: ProbabilityRun, held_out: Corpus) -> Decoding:
 
 
 def score_on_dev(run: Run, dev: Corpus) -> tuple[Decoding, dict[str, float]]:
-    """The run's decoding, with the best threshold where `dev` has both kinds of question, and its scores under it."""
-    readings, decoding = run.read(dev), run.decoding
+    return score_readings(run.read(dev), run.decoding, dev)
+
+
+def score_readings(readings: list[Reading], decoding: Decoding, dev: Corpus) -> tuple[Decoding, dict[str, float]]:
+    """The decoding, with the best threshold where `dev` has both kinds of question, and the scores under it."""
     if len({bool(example.answers) for example in dev.examples}) == 2:
         threshold = best_threshold(dev.examples, best_texts(dev, readings), [r.no_answer for r in readings])
         decoding = dataclasses.replace(decoding, threshold=threshold)

@@ -14,6 +14,7 @@ from qanet_tf.data.files import read_examples
 from qanet_tf.data.outputs import atomic, check_new_folder, write_json
 from qanet_tf.data.tokens import Tokenizer
 from qanet_tf.reading.calibration import dev_summary, score_on_dev
+from qanet_tf.reading.loading import load_run
 from qanet_tf.reading.run_folder import MEMBERS, SUMMARY, EnsembleCard, ModelCard, RunFolder
 
 
@@ -34,7 +35,7 @@ def combine(paths: Sequence[Path], method: str, out_dir: Path, dev_file: Path | 
         folder = RunFolder(path=partial, language=members[0].language, decoding=decoding, card=card)
         scores: dict[str, float] = {}
         if dev:
-            decoding, scores = score_on_dev(folder.load(), Corpus.of(dev, Tokenizer(folder.language)))
+            decoding, scores = score_on_dev(load_run(folder), Corpus.of(dev, Tokenizer(folder.language)))
         dataclasses.replace(folder, decoding=decoding).write()
         summary = {key: sum(each[key] for each in summaries) for key in ("parameters", "steps")} | dev_summary(scores)
         write_json(partial / SUMMARY, summary, indent=2)
@@ -57,7 +58,7 @@ def _check(members: Sequence[RunFolder], method: str, out_dir: Path) -> None:
         if out_dir.resolve().is_relative_to(member.path.resolve()):
             raise UserError(f"--out_dir={out_dir} lies inside the run {member.path}. Choose a folder outside it.")
         if isinstance(member.card, ModelCard):
-            member.model_parts()
+            _ = member.parts  # a damaged one is refused before it is copied
         elif method == "average" and member.card.method != "average":
             raise UserError(f"{member.path} is a {member.card.method} ensemble, and has no probabilities to average.")
 

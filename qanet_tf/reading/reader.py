@@ -9,13 +9,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from qanet_tf.config.backend import share_cores
 from qanet_tf.config.errors import UserError
+from qanet_tf.config.settings import DecodingOverrides, ReaderSettings, RuntimeName
+from qanet_tf.data.batches import Batch, Batcher
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.examples import Example
 from qanet_tf.data.tokens import Tokenizer
+from qanet_tf.data.windows import cover
+from qanet_tf.reading.confidence import calibrated
+from qanet_tf.reading.loading import load_run
 from qanet_tf.reading.run_folder import RunFolder
 from qanet_tf.reading.runs import Run
+from qanet_tf.reading.single import SingleRun
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,20 +36,28 @@ class Answer:
 class Reader:
     """Answers questions with spans of a text of any length. One Reader serves several threads."""
 
-    def __init__(self, run: Run, tokenizer: Tokenizer) -> None:
-        self.run, self.tokenizer = run, tokenizer
+    def __init__(self, run: Run, tokenizer: Tokenizer, confidence: Sequence[float] | None = None) -> None:
+        self.run, self.tokenizer, self._confidence = run, tokenizer, confidence
 
     @classmethod
-    def load(cls, run: str | os.PathLike[str], **decoding: Any) -> Self:
-        """Open a run folder. Keywords replace how it decodes: `abstain`, `threshold`, `length_penalty`,
-        `one_word_penalty` and `max_answer_tokens`."""
-        folder = RunFolder.open(Path(run).expanduser())
-        if unknown := decoding.keys() - dataclasses.asdict(folder.decoding).keys():
-            raise UserError(f"Reader.load has no keyword {min(unknown)}. It takes {', '.join(vars(folder.decoding))}.")
-        chosen = {name: value for name, value in decoding.items() if value is not None}
+    def load(cls, run: str | os.PathLike[str] | None = None, runtime: RuntimeName = "onnx", **decoding: Any) -> Self:
+        """Open the bundled reader, or a run folder. With `runtime="keras"` it reads on a GPU, if there is one.
+
+        Keywords replace how it decodes: `abstain`, `threshold`, `length_penalty`, `one_word_penalty` and
+        `max_answer_tokens`.
+        """
+        known = [field.name for field in dataclasses.fields(DecodingOverrides)]
+        if unknown := decoding.keys() - known:
+            raise UserError(f"Reader.load has no keyword {min(unknown)}. It takes runtime, {', '.join(known)}.")
+        path = None if run is None else Path(run).expanduser()
+        return cls.of(ReaderSettings(model=path, runtime=runtime, decoding=DecodingOverrides(**decoding)))
+
+    @classmethod
+    def of(cls, settings: ReaderSettings) -> Self:
+        folder = RunFolder.open(settings.model)
+        chosen = {name: value for name, value in vars(settings.decoding).items() if value is not None}
         folder = dataclasses.replace(folder, decoding=dataclasses.replace(folder.decoding, **chosen))
-        share_cores()
-        return cls(folder.load(), Tokenizer(folder.language))
+        return cls(load_run(folder, settings.runtime), Tokenizer(folder.language), folder.confidence)
 
     def answer(self, question: str, context: str) -> Answer:
         return self.answer_many([(question, context)])[0]
@@ -64,6 +77,23 @@ class Reader:
         read = [context[start:end] for start, end in corpus.offsets[slice(*corpus.contexts[0])]]
         return asked, read, self.run.attention(corpus) if asked and read else np.zeros((len(read), len(asked)))
 
+    def inputs(self, pairs: Iterable[tuple[str, str]]) -> tuple[Batch, list[np.ndarray]]:
+        """The batch that this run's `qanet export` takes, and where each context's tokens start and end, [C, 2].
+
+        Each context is one row, however long: a model is at its best on those that fit its window.
+        """
+        corpus = self._corpus(pairs)
+        if not isinstance(self.run, SingleRun):
+            raise UserError("an ensemble has no inputs of its own. Load one of its members.")
+        if not (len(corpus) and corpus.context_lengths.all() and corpus.question_lengths.all()):
+            raise UserError("a batch needs at least one pair, and no question or context may be empty.")
+        runtime = self.run.runtime
+        settings = dataclasses.replace(runtime.settings, window=max(int(corpus.context_lengths.max()), 8))
+        batcher = Batcher(corpus, runtime.table, settings, with_vectors=False)
+        return batcher(cover(corpus.context_lengths, settings.window)), [
+            corpus.offsets[a:b] for a, b in corpus.contexts
+        ]
+
     def _corpus(self, pairs: Iterable[Sequence[str]]) -> Corpus:
         examples = [Example("", question, context) for question, context in pairs]
         if not all(isinstance(text, str) for e in examples for text in (e.question, e.context)):
@@ -79,6 +109,7 @@ class Reader:
             answers = [Answer("", 0, 0, reading.no_answer)] if reading.abstains(self.run.decoding) else []
             for first, last, score in reading.spans:
                 start, end = corpus.characters(index, first, last)
+                score = calibrated(score, reading.no_answer, self._confidence)
                 answers.append(Answer(corpus.examples[index].context[start:end], start, end, score))
             results.append(answers[:k])
         return results

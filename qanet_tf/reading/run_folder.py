@@ -2,26 +2,31 @@
 
 import contextlib
 import dataclasses
+import functools
 import json
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from qanet_tf.config.backend import share_cores
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import Decoding, ModelSettings
 from qanet_tf.data.archive import DAMAGE, checksum, load_arrays
 from qanet_tf.data.outputs import write_json
 from qanet_tf.data.word_table import WordTable
-from qanet_tf.reading.ensembles import Average, Conditional, Vote, member_decoding
-from qanet_tf.reading.runs import ProbabilityRun, Run
 
-FORMAT = 1
-PARTS = RUN, SUMMARY, WEIGHTS, WORDS, MEMBERS = "run.json", "summary.json", "weights.npz", "words", "members"
-CHECKPOINT = "checkpoint.npz"
+if TYPE_CHECKING:
+    from qanet_tf.models.network import Network
+
+FORMAT = 2  # format 1 has fewer settings, whose defaults give its models, and no graph
+RUN, SUMMARY, WEIGHTS, GRAPH, CHECKPOINT = "run.json", "summary.json", "weights.npz", "graph.npz", "checkpoint.npz"
+WORDS, MEMBERS = "words", "members"
+PARTS = RUN, SUMMARY, WEIGHTS, GRAPH, WORDS, MEMBERS
+BUNDLED = Path(__file__).resolve().parents[1] / "bundled"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,9 +56,11 @@ class RunFolder:
     language: str
     decoding: Decoding
     card: ModelCard | EnsembleCard
+    confidence: list[float] | None = None  # the weights that calibrate its scores
 
     @classmethod
-    def open(cls, path: Path) -> Self:
+    def open(cls, path: Path | None) -> Self:
+        path = run_path(path)
         if not (path / RUN).is_file():
             cause = f"it has no {RUN}" if path.exists() else "no such folder"
             raise UserError(f"{path} is not a run folder: {cause}. `qanet train --out_dir=RUN` makes one.")
@@ -66,11 +73,17 @@ class RunFolder:
                     card = ModelCard(**saved["model"] | {"settings": ModelSettings(**saved["model"]["settings"])})
                 else:
                     card = EnsembleCard(**saved["ensemble"])
-                return cls(path=path, language=saved["language"], decoding=Decoding(**saved["decoding"]), card=card)
+                decoding, confidence = Decoding(**saved["decoding"]), saved.get("confidence")
+                return cls(path=path, language=saved["language"], decoding=decoding, card=card, confidence=confidence)
         raise UserError(f"{path} has format {version}, and this release reads up to {FORMAT}. Upgrade qanet-tf.")
 
     def write(self) -> None:
-        saved = {"format": FORMAT, "language": self.language, "decoding": dataclasses.asdict(self.decoding)}
+        saved: dict[str, Any] = {
+            "format": FORMAT,
+            "language": self.language,
+            "decoding": dataclasses.asdict(self.decoding),
+        }
+        saved["confidence"] = self.confidence
         saved["model" if isinstance(self.card, ModelCard) else "ensemble"] = dataclasses.asdict(self.card)
         write_json(self.path / RUN, saved, indent=2)
 
@@ -92,23 +105,21 @@ class RunFolder:
             raise UserError(f"{self.path} is an ensemble. Choose one of the runs in {self.path / MEMBERS}.")
         return self.card
 
-    def model_parts(self) -> tuple[ModelCard, WordTable, dict[str, np.ndarray]]:
-        """A single model's card, word table and weights, checked against their checksums."""
+    @functools.cached_property
+    def parts(self) -> tuple[WordTable, dict[str, np.ndarray]]:
+        """A single model's word table and weights, checked against their checksums."""
         card = self.model_card()
         if not (self.path / WEIGHTS).exists() and not (self.path / SUMMARY).exists():
             raise UserError(f"{self.path} has no weights yet. Run its `qanet train` command again to finish it.")
         with _damage_named(self.path):
             if checksum(self.path / WORDS) != card.words:
                 raise ValueError("its word table has a wrong checksum")
-            return card, WordTable.load(self.path / WORDS), load_arrays(self.path / WEIGHTS)
+            return WordTable.load(self.path / WORDS), load_arrays(self.path / WEIGHTS)
 
-    def load(self) -> Run:
-        return self._load_ensemble(self.card) if isinstance(self.card, EnsembleCard) else self._load_model()
-
-    def _load_model(self) -> Run:
-        card, table, weights = self.model_parts()
+    def network(self) -> "Network":
+        card, (table, weights) = self.model_card(), self.parts
+        share_cores()
         from qanet_tf.models.network import Network
-        from qanet_tf.reading.single import SingleRun
 
         with _damage_named(self.path):
             network = Network(card.settings, table, has_null=card.has_null)
@@ -116,19 +127,7 @@ class RunFolder:
             if shapes != {name: array.shape for name, array in weights.items()}:
                 raise ValueError(f"{WEIGHTS} does not fit the model that {RUN} describes")
             network.assign(weights)
-        return SingleRun(network, self.decoding)
-
-    def _load_ensemble(self, card: EnsembleCard) -> Run:
-        folders = [RunFolder.open(self.path / MEMBERS / str(index)) for index in range(len(card.weights))]
-        members = [dataclasses.replace(f, decoding=member_decoding(f.decoding, self.decoding)).load() for f in folders]
-        averaged = [member for member in members if isinstance(member, ProbabilityRun)]
-        if card.method == "average" and members and averaged == members:
-            return Average(averaged, card.weights, self.decoding)
-        if card.method == "vote" and members:
-            return Vote(members, card.seed, self.decoding)
-        if card.method == "conditional" and len(members) == 2:
-            return Conditional(members, self.decoding)
-        raise UserError(f"{self.path} is damaged: its members do not fit the method {card.method}. Copy it again.")
+        return network
 
 
 @contextlib.contextmanager
@@ -140,6 +139,12 @@ def _damage_named(path: Path) -> Iterator[None]:
         raise UserError(f"{path} is damaged: {cause}. Copy it again, or train a new run.") from error
 
 
-def run_files(path: Path) -> list[Path]:
+def run_path(path: Path | None) -> Path:
+    """None is the bundled reader, and so is "bundled", unless a run here has that name."""
+    return BUNDLED if path is None or (str(path) == BUNDLED.name and not (path / RUN).exists()) else path
+
+
+def run_files(path: Path | None) -> list[Path]:
     """The files that the run at `path` consists of, which no output may replace."""
+    path = run_path(path)
     return [file for name in (*PARTS, CHECKPOINT) for file in (path / name, *(path / name).rglob("*"))]

@@ -1,7 +1,7 @@
 """What every run can do, whether it is one model or an ensemble."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,13 +52,15 @@ class ProbabilityRun(Run):
     ) -> list[Reading]:
         weights, readings = length_weights(self.decoding), []
         parts = corpus.context_lengths.cumsum() // _PART_TOKENS
+        if not parts.any():
+            return [search(each, weights, k) for each in self.probabilities(corpus, batch_size, progress)]
         for part in np.split(np.arange(len(corpus)), np.flatnonzero(np.diff(parts)) + 1):
             done = scaled(progress, len(part) / max(len(corpus), 1))
             readings += [search(each, weights, k) for each in self.probabilities(corpus.select(part), batch_size, done)]
         return readings
 
 
-def best_texts(corpus: Corpus, readings: list[Reading]) -> list[str]:
+def best_texts(corpus: Corpus, readings: Sequence[Reading]) -> list[str]:
     """Each example's best span as a slice of its context, whether or not the run would abstain."""
     return [
         example.context[slice(*corpus.characters(index, *reading.spans[0][:2]))] if reading.spans else ""

@@ -1,5 +1,6 @@
 """From the probabilities of starts and ends to the best answer spans."""
 
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ class Reading:
         return not self.spans or (decoding.abstain and self.no_answer > decoding.threshold)
 
 
+@functools.lru_cache(maxsize=16)
 def length_weights(decoding: Decoding) -> np.ndarray:
     """exp(−penalty) for spans of 1 to max_answer_tokens tokens."""
     penalties = decoding.length_penalty * np.arange(decoding.max_answer_tokens, dtype=float)

@@ -10,11 +10,11 @@ from qanet_tf.data.order import TrainingBatches
 from qanet_tf.layers.tensors import Tensor
 from qanet_tf.training.learner import Learner
 
-AHEAD = 4  # batches that the feed keeps ready
-
 
 class Engine(ABC):
     """Feeds and runs the compiled step."""
+
+    holds_table = False  # so that batches bring rows, and not their vectors
 
     def __init__(self, job: JobSettings) -> None:
         self.replicas = 1

@@ -17,9 +17,10 @@ from qanet_tf.data.batches import Batch
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.layers.tensors import Tensor
 from qanet_tf.models.compiled import signature
-from qanet_tf.training.engine import AHEAD, Engine
+from qanet_tf.training.engine import Engine
 from qanet_tf.training.learner import Learner, flatten
 
+AHEAD = 4  # batches that the feed keeps ready
 SMALLEST_SHARD = 4  # windows
 # These graph rewrites lengthen the first step by seconds, and make the others no faster.
 IDLE_PASSES = "constant_folding", "shape_optimization", "dependency_optimization", "loop_optimization"

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from qanet_tf.config.backend import gpus, on_jax
+from qanet_tf.config.backend import gpus, on_jax, require_tensorflow
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import JobSettings
-from qanet_tf.data.batches import Batcher
+from qanet_tf.data.batches import Batcher, Padding
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.data.prepared import Prepared
 from qanet_tf.data.windows import LENGTH
@@ -40,7 +40,7 @@ def make_engine(job: JobSettings) -> Engine:
 
         return TensorFlowEngine(job)
     if job.device.strategy != "none":
-        raise UserError(f"--strategy={job.device.strategy} needs TensorFlow, and Keras is running on JAX.")
+        require_tensorflow(f"--strategy={job.device.strategy}")
     from qanet_tf.training.engine_jax import JaxEngine
 
     return JaxEngine(job)
@@ -49,22 +49,23 @@ def make_engine(job: JobSettings) -> Engine:
 class Training:
     """A new network for this data, with all that it takes to train it."""
 
-    def __init__(self, job: JobSettings, data: Prepared, *, has_null: bool) -> None:
+    def __init__(self, job: JobSettings, data: Prepared, base: RunFolder | None = None, *, has_null: bool) -> None:
         self.settings, self.data = job.train, data
         self.engine = make_engine(job)
         seed_weights(job.train.seed)
         self.network = Network(job.model, data.table, has_null=has_null, policy=self.engine.policy)
-        if job.init_from:
-            warm_start(self.network, RunFolder.open(job.init_from))
+        if base:
+            warm_start(self.network, base)
         self.learner = Learner(self.network, job.train)
-        batcher = Batcher(data.train, data.table, job.model, few_shapes=self.engine.xla)
+        padding: Padding = "much" if self.engine.xla else "little"
+        batcher = Batcher(data.train, data.table, job.model, padding, with_vectors=not self.engine.holds_table)
         self.batches = TrainingBatches(batcher, job.train, has_null=has_null)
         self.engine.compile(self.learner, self.batches)
 
     def fit(self, folder: RunFolder, started: float, *, chief: bool) -> dict[str, Any]:
         """Train to the end of the budget, from the folder's checkpoint if it has one. Only the chief writes."""
         judge = Judge(self.learner, self.data, folder, xla=self.engine.xla)
-        budget = Budget(self.settings, self.batches.steps_per_epoch, started, judge.closing_tokens)
+        budget = Budget(self.settings, self.batches.steps_per_epoch, started, judge.closing_tokens, not on_jax())
         judge.best_f1 = restore_checkpoint(folder.path / CHECKPOINT, self.learner, budget)
         if not math.isclose(self.engine.agree([budget.step])[0], budget.step):
             raise UserError(f"the workers resume from different steps. Put {folder.path} on a disk that all share.")

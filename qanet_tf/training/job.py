@@ -12,7 +12,7 @@ from typing import Any
 import filelock
 
 from qanet_tf.config.errors import UserError
-from qanet_tf.config.settings import DataSettings, Decoding, JobSettings
+from qanet_tf.config.settings import DataSettings, Decoding, JobSettings, TrainSettings
 from qanet_tf.data.archive import checksum
 from qanet_tf.data.cache import digest
 from qanet_tf.data.corpus import NO_SPAN
@@ -30,7 +30,7 @@ def train(job: JobSettings, started: float) -> dict[str, Any]:
     chief = job.device.strategy != "multi_worker" or _is_chief()
     base = RunFolder.open(job.init_from) if job.init_from else None
     if base:
-        base.model_parts()
+        _ = base.parts  # a damaged one is refused before any long work
     with _claimed(job.out_dir) if chief else contextlib.nullcontext():
         identity, load_data, download_seconds = _find_data(job, base)
         started += download_seconds
@@ -48,14 +48,15 @@ def train(job: JobSettings, started: float) -> dict[str, Any]:
             raise UserError("no question of the training file has an answer, so there is nothing to learn.")
         if not len(data.dev):
             log.info("With no --dev_file, the run is not scored and keeps its last weights.")
-        has_null = bool(unanswerable.any() and job.train.unanswerable_weight)
+        has_null = bool((unanswerable.any() or job.train.foreign_share) and job.train.unanswerable_weight)
         from qanet_tf.training.fit import Training
 
-        training = Training(job, data, has_null=has_null)
+        training = Training(job, data, base, has_null=has_null)
         if not folder:
             card = ModelCard(settings=job.model, has_null=has_null, words=0, training=recipe)
             language = str(identity["language"])
-            folder = RunFolder(path=job.out_dir, language=language, decoding=Decoding(abstain=has_null), card=card)
+            abstain = has_null and bool(unanswerable.any()) if job.train.abstain is None else job.train.abstain
+            folder = RunFolder(path=job.out_dir, language=language, decoding=Decoding(abstain=abstain), card=card)
         if not chief:
             return training.fit(folder, started, chief=False)
         summary = training.fit(_with_words(folder, data), started, chief=True)
@@ -91,7 +92,8 @@ def _same_run(job: JobSettings, recipe: dict[str, Any]) -> RunFolder:
     folder = RunFolder.open(job.out_dir)
     cause = "it is an ensemble"
     if isinstance(folder.card, ModelCard):
-        theirs = folder.card.training | dataclasses.asdict(folder.card.settings)
+        unstated = dataclasses.asdict(TrainSettings()) | {"lessons": None}  # flags that are newer than the run
+        theirs = unstated | folder.card.training | dataclasses.asdict(folder.card.settings)
         ours = recipe | dataclasses.asdict(job.model)
         if not (changed := [name for name in theirs if name in ours and theirs[name] != ours[name]]):
             return folder

@@ -5,11 +5,14 @@ import math
 
 import numpy as np
 
+from qanet_tf.config.backend import gpus, on_jax
 from qanet_tf.data.archive import save_arrays
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.prepared import Prepared
 from qanet_tf.reading.calibration import dev_summary, fit_penalties, score_on_dev
+from qanet_tf.reading.loading import fast_runtime
 from qanet_tf.reading.run_folder import WEIGHTS, RunFolder
+from qanet_tf.reading.runtimes import KerasRuntime
 from qanet_tf.reading.single import SingleRun
 from qanet_tf.training.learner import Learner
 from qanet_tf.training.monitor import Monitor
@@ -19,7 +22,7 @@ from qanet_tf.training.schedule import SCORING_SHARE, Budget
 class Judge:
     def __init__(self, learner: Learner, data: Prepared, folder: RunFolder, *, xla: bool) -> None:
         self.learner, self.data, self.folder = learner, data, folder
-        self.run = SingleRun(learner.network, folder.decoding, xla=xla, frozen=False)
+        self.run = SingleRun(KerasRuntime(learner.network, xla=xla, frozen=False), folder.decoding)
         self.sample = _some(data.dev, learner.settings.eval_questions)
         self.best_f1 = -math.inf
         self.closing_tokens = sum(int(part.context_lengths.sum()) for part in (self.sample, data.held_out, data.dev))
@@ -43,7 +46,10 @@ class Judge:
     def close(self, budget: Budget, monitor: Monitor) -> dict[str, float | None]:
         """Fit and store how the best weights decode, and score them: on every dev question that there is time for."""
         self.keep_if_best(monitor, scored=self.best_f1 > -math.inf)
-        self.learner.network.assign(self.folder.model_parts()[2])
+        self.learner.network.assign(self.folder.parts[1])
+        if not on_jax():
+            converted = fast_runtime(self.folder, keep_in_run=True)
+            self.run.runtime = self.run.runtime if gpus() else converted
         share = SCORING_SHARE * budget.seconds / max(budget.seconds_to_read(self.closing_tokens), 1e-9)
         held_out, dev = (_some(part, min(share, 1) * len(part)) for part in (self.data.held_out, self.data.dev))
         decoding = self.run.decoding = fit_penalties(self.run, held_out if share > 0.5 else _some(held_out, 0))

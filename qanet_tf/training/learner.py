@@ -6,11 +6,13 @@ import keras
 import numpy as np
 from keras import ops
 
+from qanet_tf.config.backend import gpus
 from qanet_tf.config.settings import TrainSettings
 from qanet_tf.data.batches import Batch
 from qanet_tf.layers.tensors import Tensor
 from qanet_tf.models.network import Network, Weights
-from qanet_tf.training.losses import span_loss
+from qanet_tf.training.losses import lesson_loss, span_loss
+from qanet_tf.training.muon import StackedMuon
 
 MUON_SMALLEST = 32  # a narrower matrix, such as an output layer, is left to Adam
 
@@ -21,7 +23,7 @@ def make_optimizer(settings: TrainSettings, variables: Sequence[keras.Variable])
     rate, epsilon, decay = settings.learning_rate, settings.epsilon, settings.weight_decay or None
     if settings.optimizer == "muon":
         left_to_adam = [f"^{variable.path}$" for variable in small]
-        optimizer = keras.optimizers.Muon(
+        optimizer = (StackedMuon if gpus() else keras.optimizers.Muon)(
             rate, settings.beta1, settings.beta2, epsilon=epsilon, weight_decay=decay, exclude_layers=left_to_adam
         )
     elif settings.optimizer == "adadelta":
@@ -56,9 +58,12 @@ class Learner:
             value if id(variable) in kept else ops.cast(batch["seed"] + np.array([index, 0], np.int32), variable.dtype)
             for index, (variable, value) in enumerate(zip(self.fixed, fixed, strict=True))
         ]
-        inputs = {name: array for name, array in batch.items() if name not in ("seed", "targets")}
+        inputs = {name: array for name, array in batch.items() if name not in ("seed", "targets", "shares", "nulls")}
         (logits, _), updated = self.network.stateless_call(trained, seeded, inputs, training=True)
-        losses = span_loss(logits, batch["targets"], self.settings.unanswerable_weight)
+        weight = self.settings.unanswerable_weight * self.network.has_null
+        losses = (
+            lesson_loss(logits, batch, weight) if "shares" in batch else span_loss(logits, batch["targets"], weight)
+        )
         loss = ops.sum(losses) / self.settings.batch_size
         share = ops.cast(ops.shape(losses)[0], "float32") / self.settings.batch_size
         after = dict(zip(map(id, self.fixed), updated, strict=True))

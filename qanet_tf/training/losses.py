@@ -1,8 +1,11 @@
-"""The training loss."""
+"""The training losses."""
 
 from keras import ops
 
+from qanet_tf.data.batches import Batch
 from qanet_tf.layers.tensors import Tensor
+
+GUESS_WEIGHT = 0.4
 
 
 def span_loss(logits: Tensor, targets: Tensor, unanswerable_weight: float) -> Tensor:
@@ -13,3 +16,18 @@ def span_loss(logits: Tensor, targets: Tensor, unanswerable_weight: float) -> Te
     wanted = ops.expand_dims(targets, (1, 3)) == ops.arange(ops.shape(logits)[-1], dtype="int32")  # [B, 1, 2, 1 + C]
     losses = -ops.mean(ops.sum(ops.where(wanted, ops.log_softmax(logits), 0.0), axis=(2, 3)), axis=1)
     return losses * ops.where(targets[:, 0] == 0, unanswerable_weight, 1.0)
+
+
+def lesson_loss(logits: Tensor, batch: Batch, unanswerable_weight: float) -> Tensor:
+    """[B]: the cross-entropy with a teacher, on whether there is an answer, and then on where it starts and ends.
+
+    Where the teacher sees no answer its best guess still counts a little, for a reader that is told to answer.
+    """
+    nulls = ops.reshape(batch["nulls"], (-1, 1, 1))
+    tokens = ops.logsumexp(logits[..., 1:], axis=-1)  # [B, S, 2]
+    odds = tokens - logits[..., 0]
+    whether = unanswerable_weight * nulls * ops.softplus(odds) + (1 - nulls) * ops.softplus(-odds)
+    wanted = ops.expand_dims(batch["targets"], -1) == ops.arange(ops.shape(logits)[-1], dtype="int32")
+    shares = ops.sum(ops.where(wanted, ops.expand_dims(batch["shares"], -1), 0.0), axis=2)  # [B, 2, 1 + C]
+    where = ops.sum(ops.expand_dims(shares, 1) * (ops.expand_dims(tokens, -1) - logits), axis=-1)
+    return ops.mean(ops.sum(whether + (1 - nulls + GUESS_WEIGHT * nulls) * where, axis=2), axis=1)

@@ -26,16 +26,18 @@ def learning_rate(settings: TrainSettings, step: int, progress: float, steps: in
 
 
 class Budget:
-    """Counts steps, or minutes. A budget of minutes keeps back the time that scoring at the end will take."""
+    """Counts steps, or minutes. A budget of minutes keeps back the time for converting and scoring at the end."""
 
-    def __init__(self, settings: TrainSettings, steps_per_epoch: int, started: float, closing_tokens: int) -> None:
+    def __init__(
+        self, settings: TrainSettings, steps_per_epoch: int, started: float, closing_tokens: int, converts: bool = False
+    ) -> None:
         self.seconds = 60 * (settings.max_minutes or math.inf)
         epochs = settings.epochs or DEFAULT_EPOCHS
         self.steps = None if settings.max_minutes else settings.max_steps or math.ceil(epochs * steps_per_epoch)
         self.step, self.progress = 0, 0.0
         self._started, self._closing_tokens, self._compiling = started, closing_tokens, 0.0
         self._paces: deque[float] = deque(maxlen=101)  # seconds a token, in the last steps
-        self._last = time.monotonic()
+        self._last, self._converts, self._converting = time.monotonic(), converts, 0.0
 
     def resume(self, step: int, progress: float, elapsed: float) -> None:
         self.step, self.progress = step, progress
@@ -57,6 +59,8 @@ class Budget:
         # The first step compiles, and under XLA so does each new shape. Reading will compile too, in half the time.
         usual = tokens * statistics.median(self._paces) if self._paces else math.inf
         compiled = not self._compiling or seconds > 1 + 10 * usual
+        if self._converts and not self._compiling:  # the ONNX graph will take about as long as this first step
+            self._converting = seconds
         if compiled:
             self._compiling += seconds
         else:
@@ -65,7 +69,7 @@ class Budget:
             self.progress = self.step / self.steps
             return
         closing = min(self.seconds_to_read(self._closing_tokens), SCORING_SHARE * self.seconds)
-        left = self.seconds - self.elapsed - closing - self._compiling / 2 - 2
+        left = self.seconds - self.elapsed - closing - self._compiling / 2 - self._converting - 2
         passed = 0 if compiled else passed
         if left > 0:
             self.progress += (1 - self.progress) * passed / (passed + left)

@@ -15,8 +15,7 @@ log = logging.getLogger(__name__)
 
 def warm_start(network: Network, source: RunFolder) -> None:
     """Copy each layer whose weights all have the same names and shapes, and learned word rows by their word."""
-    card, table, theirs = source.model_parts()
-    ours = network.arrays()
+    table, ours, theirs = source.parts[0], network.arrays(), dict(source.parts[1])
     if WORD_ROWS in ours and WORD_ROWS in theirs and ours[WORD_ROWS].shape[1] == theirs[WORD_ROWS].shape[1]:
         rows, mapped = table.lookup(network.table.words), ours[WORD_ROWS].copy()
         known = rows != UNKNOWN
@@ -42,7 +41,7 @@ def warm_start(network: Network, source: RunFolder) -> None:
         log.info("%s %d of %d layers: %s.", verb, [*fits.values()].count(outcome), len(fits), shown)
     if left := _shortened({name.rpartition("/")[0]: name in ours for name in theirs}, False):
         log.info("Left behind, as this model lacks them: %s.", left)
-    if card.has_null and not network.has_null:
+    if source.model_card().has_null and not network.has_null:
         log.warning("warning: with no unanswerable questions to train on, this run will not abstain as that one did.")
 
 

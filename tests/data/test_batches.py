@@ -71,3 +71,16 @@ def test_a_crop_of_a_window_with_no_answer_keeps_the_words_of_the_question():
     batcher = Batcher(corpus, random_table(["pad"]), ModelSettings())
     order = TrainingBatches(batcher, TrainSettings(batch_size=8, crop_tokens=16), has_null=True)
     assert all(start <= 152 and start + length > 151 for _, start, length in order.windows_at(0, cropped=True))
+
+
+def test_foreign_windows_hold_other_text_and_slid_ones_keep_their_answer():
+    corpus = corpus_of(*((f"Which is w{n}?", f"p{n} " * 50 + f"w{n}" + f" p{n}" * 49, f"w{n}") for n in range(200)))
+    batcher = Batcher(corpus, random_table(corpus.words), ModelSettings())
+    batch = TrainingBatches(batcher, TrainSettings(batch_size=200, foreign_share=0.3), has_null=True).shard(
+        0, False, 0, 1
+    )
+    kinds = []
+    for context, question, (first, _) in zip(batch["context"], batch["question"], batch["targets"], strict=True):
+        assert np.flatnonzero(context[:100] == question[2]).tolist() == [first - 1][: bool(first)]
+        kinds.append("foreign" if not first else "own" if first == 51 else "slid")
+    assert all(40 < kinds.count(kind) < 100 for kind in ("foreign", "own", "slid"))

@@ -4,7 +4,7 @@ import pytest
 
 from qanet_tf.config.errors import UserError
 from qanet_tf.data import contents
-from qanet_tf.data.files import read_json
+from qanet_tf.data.contents import read_json
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])

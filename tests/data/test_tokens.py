@@ -90,3 +90,12 @@ def test_a_selection_reads_as_its_examples_would_alone():
     assert [chosen.words[word] for word in chosen.ids[slice(*chosen.questions[0])]] == ["Built", "what", "?"]
     assert chosen.characters(0, *chosen.answers[0]) == (10, 14)
     assert len(chosen.select(np.arange(0))) == 0
+
+
+MARKS = st.sampled_from(["", *'("),;:?!.'])
+CORES = st.sampled_from(["St", "Mr", "cannot", "dont", "xD", "8", "km"]) | st.text("aZ09", min_size=1, max_size=3)
+
+
+@given(st.lists(st.tuples(MARKS, CORES, MARKS).map("".join), min_size=30, max_size=30).map(" ".join))
+def test_the_shortcut_for_english_splits_as_spacy_does(text):
+    assert words(text) == [token.text for run in text.split() for token in tokenizer("en")._spacy(run)]

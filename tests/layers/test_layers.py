@@ -16,6 +16,7 @@ from qanet_tf.layers.highway import Highway
 from qanet_tf.layers.iterative_decoder import IterativeDecoder
 from qanet_tf.layers.layer_norm import layer_norm
 from qanet_tf.layers.pointer import Pointer
+from qanet_tf.layers.question_attention import QuestionAttention
 from qanet_tf.layers.question_gate import QuestionGate
 from qanet_tf.layers.recurrent import BiRNN
 from qanet_tf.layers.self_attention import SelfAttention
@@ -214,3 +215,12 @@ def test_sublayer_l_of_all_is_dropped_at_its_share_of_the_rate():
         assert (outputs == outputs[:, :1]).all()
         assert (outputs[:, 0] == 0).mean() == pytest.approx(dropout.skip, abs=0.04)
         assert outputs.max() == pytest.approx(1 / (1 - dropout.skip))
+
+
+def test_question_attention():
+    def formula(c, q, w):
+        parts = (np.split(f.dense(x, w, name), 2, axis=1) for x, name in ((c, "queries"), (q, "keys"), (q, "values")))
+        heads = [f.softmax(a @ k.T / np.sqrt(D / 2)) @ v for a, k, v in zip(*parts, strict=True)]
+        return 0.5 * f.dense(np.hstack(heads), w, "merge")
+
+    check(QuestionAttention(D, 2, scale=0.5, name="x"), (C, Q, Q_REAL), formula)

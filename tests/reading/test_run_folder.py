@@ -68,3 +68,16 @@ def test_the_language_cannot_name_a_module_to_import(run):
     edit(run, lambda saved: saved.update(language="..cli"))
     with pytest.raises(UserError, match="language"):
         Reader.load(run)
+
+
+def test_a_graph_that_is_missing_or_of_other_weights_is_made_again_in_the_cache(run, trained, monkeypatch, tmp_path):
+    monkeypatch.setenv("QANET_CACHE", str(tmp_path / "cache"))
+    np.savez(run / "weights.npz", **{name: array * 0.5 for name, array in weights_of(run).items()})
+    graph = (run / "graph.npz").read_bytes()
+    ours, by_keras, before = (Reader.load(*how).answer(QUESTION, STORY) for how in ([run], [run, "keras"], [trained]))
+    assert ours.score == pytest.approx(by_keras.score, abs=1e-4) != before.score
+    assert (run / "graph.npz").read_bytes() == graph
+
+    (run / "graph.npz").unlink()
+    monkeypatch.setattr("qanet_tf.reading.run_folder.RunFolder.network", None)
+    assert Reader.load(run).answer(QUESTION, STORY) == ours

@@ -1,0 +1,32 @@
+"""usage: qanet compress --model=RUN --dev_file=F --out_dir=RUN
+
+Write a smaller and faster copy of a run, and print its summary. The word vectors are folded into their
+projection, the weights take 16 bits, and reading multiplies in 8. The dev file gives the ranges of those
+products, the threshold for abstaining and the calibration of the scores."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from qanet_tf.config.backend import own_process
+from qanet_tf.config.command import run_command
+from qanet_tf.config.fields import REQUIRED, Settings, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags(Settings):
+    model: Path = setting(REQUIRED, "A finished run.")
+    dev_file: Path = setting(REQUIRED, "Questions with answers, like those that it will meet.")
+    out_dir: Path = setting(REQUIRED, "The run folder to write, which must be new or empty.")
+
+
+def main(flags: Flags) -> None:
+    own_process()
+    from qanet_tf.reading.compression import compress
+    from qanet_tf.reading.run_folder import RunFolder
+
+    print(json.dumps(compress(RunFolder.open(flags.model), flags.dev_file, flags.out_dir), indent=2))
+
+
+if __name__ == "__main__":
+    run_command(Flags, main)

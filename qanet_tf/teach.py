@@ -1,0 +1,59 @@
+"""usage: qanet teach --train_files=F,F --teacher=MODEL [--questions=N] --output=lessons.npz
+
+Make lessons for `qanet train --lessons`: the files' questions, and N model-written ones about the same
+paragraphs, each with a teacher's probabilities for its answer."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from qanet_tf.config.command import run_command
+from qanet_tf.config.fields import REQUIRED, Settings, setting
+from qanet_tf.data.outputs import check_output
+
+PART = 50_000  # questions that the teacher takes at one time
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags(Settings):
+    train_files: tuple[str, ...] = setting(REQUIRED, "Files of questions with answers.")
+    teacher: str = setting(REQUIRED, "A run folder, or a Hugging Face reader such as deepset/roberta-base-squad2.")
+    output: Path = setting(REQUIRED, "The file to write.")
+    skip_bad_examples: bool = setting(False, "Leave out questions whose answer is not in their paragraph.")
+    questions: int = setting(0, "How many more questions to have written. Repeats are dropped.", low=0)
+    writer: str = setting("google-t5/t5-small", "The Hugging Face text-to-text model that writes them.")
+    writer_epochs: float = setting(2.0, "How long it is first tuned on the files' questions.", low=1e-6)
+    seed: int = setting(0, "Seeds the writer.", low=0, high=2**31 - 1)
+
+
+def main(flags: Flags) -> None:
+    import numpy as np
+    from tqdm import tqdm
+
+    from qanet_tf.data.files import read_examples
+    from qanet_tf.data.lessons import Lessons
+    from qanet_tf.reading.run_folder import run_files
+    from qanet_tf.teaching.teachers import load_teacher
+    from qanet_tf.teaching.writer import Writer
+
+    log, paths = logging.getLogger("qanet_tf"), [Path(name).expanduser() for name in flags.train_files]
+    check_output(flags.output, *paths, *run_files(Path(flags.teacher).expanduser()))
+    distinct = {
+        (e.question, e.context): e for path in paths for e in read_examples(path, "spans", flags.skip_bad_examples)
+    }
+    teacher = load_teacher(flags.teacher)
+    if flags.questions:
+        writer, labelled = Writer(flags.writer, flags.seed), list(distinct.values())
+        writer.learn(labelled, flags.writer_epochs)
+        distinct = {(e.question, e.context): e for e in writer.write(labelled, flags.questions)} | distinct
+        log.info("Wrote %d new questions.", len(distinct) - len(labelled))
+    examples = list(distinct.values())
+    opinions = [
+        teacher(examples[at : at + PART]) for at in tqdm(range(0, len(examples), PART), "Teaching", disable=None)
+    ]
+    Lessons.of(examples, *map(np.concatenate, zip(*opinions, strict=True))).save(flags.output)
+    log.info("Wrote %d lessons to %s", len(examples), flags.output)
+
+
+if __name__ == "__main__":
+    run_command(Flags, main)

@@ -1,0 +1,44 @@
+"""Loading a Hugging Face model, which needs the extra `teach`."""
+
+import importlib.util
+from typing import Any
+
+import numpy as np
+
+from qanet_tf.config.errors import UserError
+
+
+def load_pretrained(name: str, kind: str) -> tuple[Any, Any]:
+    """The model that transformers' class `kind` finds under `name`, on the GPU if there is one, and its tokenizer."""
+    if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+        raise UserError(f'{name} is not a run folder, and a Hugging Face model needs `pip install ".[teach]"`.')
+    import torch
+    import transformers
+
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it would make a plan for each new shape of batch
+    try:
+        model, report = getattr(transformers, kind).from_pretrained(name, dtype=torch.float32, output_loading_info=True)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    except (OSError, ValueError) as error:
+        raise UserError(f"{name} cannot be loaded: {str(error).splitlines()[0]}") from error
+    if report["missing_keys"]:
+        raise UserError(f"{name} was not trained for this task: it lacks {min(report['missing_keys'])}.")
+    return model.to("cuda" if torch.cuda.is_available() else "cpu"), tokenizer
+
+
+def for_inference(model: Any) -> Any:
+    return (model.bfloat16() if model.device.type == "cuda" else model).eval().requires_grad_(False)
+
+
+def batch_tokens(model: Any) -> int:
+    """How many tokens to read at once."""
+    return 65536 if model.device.type == "cuda" else 2048
+
+
+def padded(rows: list[Any], filler: int) -> np.ndarray:
+    """[B, T] with T a multiple of 8, which GPUs like."""
+    lengths = np.array([len(row) for row in rows])
+    real = np.arange(-(-lengths.max() // 8) * 8) < lengths[:, None]
+    array = np.full(real.shape, filler)
+    array[real] = np.concatenate(rows)
+    return array

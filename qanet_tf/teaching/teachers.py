@@ -1,0 +1,126 @@
+"""Teachers: a run of our own, or a Hugging Face reader. Each gives the places, chances and nulls of `Lessons.of`."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from qanet_tf.config.errors import UserError
+from qanet_tf.data.corpus import Corpus
+from qanet_tf.data.examples import Example
+from qanet_tf.data.lessons import CHOICES
+from qanet_tf.data.tokens import Tokenizer
+from qanet_tf.data.windows import cover, owned
+from qanet_tf.reading.loading import load_run
+from qanet_tf.reading.run_folder import RUN, RunFolder, run_path
+from qanet_tf.reading.runs import ProbabilityRun
+from qanet_tf.teaching.pretrained import batch_tokens, for_inference, load_pretrained, padded
+
+Opinions = tuple[np.ndarray, np.ndarray, np.ndarray]
+Teacher = Callable[[Sequence[Example]], Opinions]
+
+WINDOW, QUESTION = 440, 64  # subwords; with the special ones, they fit BERT's 512
+
+
+def load_teacher(name: str) -> Teacher:
+    path = run_path(Path(name).expanduser())
+    return RunTeacher(RunFolder.open(path)) if (path / RUN).exists() else PretrainedTeacher(name)
+
+
+class RunTeacher:
+    def __init__(self, folder: RunFolder) -> None:
+        run = load_run(folder)
+        if not isinstance(run, ProbabilityRun):
+            raise UserError(f"{folder.path} has no probabilities to teach. Use one run, or an average ensemble.")
+        self.run, self.tokenize = run, Tokenizer(folder.language)
+
+    def __call__(self, examples: Sequence[Example]) -> Opinions:
+        corpus = Corpus.of(examples, self.tokenize)
+        (places, chances), nulls = np.zeros((2, len(corpus), 2, CHOICES)), np.zeros(len(corpus))
+        for index, probabilities in enumerate(self.run.probabilities(corpus)):
+            tokens = probabilities[:, 1:] / probabilities[:, 1:].sum(axis=1, keepdims=True)
+            best = np.argsort(-tokens)[:, :CHOICES]
+            offsets = corpus.offsets[slice(*corpus.contexts[index])].T
+            places[index, :, : best.shape[1]] = np.take_along_axis(offsets, best, axis=1)
+            chances[index, :, : best.shape[1]] = np.take_along_axis(tokens, best, axis=1)
+            nulls[index] = probabilities[:, 0].mean()
+        return places, chances, nulls
+
+
+class PretrainedTeacher:
+    """A reader of BERT's kind, which points at its first token for no answer."""
+
+    def __init__(self, name: str) -> None:
+        model, self.tokenizer = load_pretrained(name, "AutoModelForQuestionAnswering")
+        self.model = for_inference(model)
+        # Each paragraph is tokenised once for all its questions, so the special tokens are taken from an example.
+        pair = self.tokenizer("a", "b")
+        ids, asked, read = pair["input_ids"], pair.sequence_ids().index(0), pair.sequence_ids().index(1)
+        self.specials = ids[:asked], ids[asked + 1 : read], ids[read + 1 :]
+        self.has_types = any(pair.get("token_type_ids", ()))
+
+    def __call__(self, examples: Sequence[Example]) -> Opinions:
+        numbers: dict[str, int] = {}
+        context_of = np.array([numbers.setdefault(example.context, len(numbers)) for example in examples])
+        encode = self.tokenizer.backend_tokenizer.encode_batch
+        contexts = encode(list(numbers), add_special_tokens=False)
+        ids, offsets = [np.array(each.ids, int) for each in contexts], [np.array(each.offsets) for each in contexts]
+        before, between, after = self.specials
+        questions = encode([example.question for example in examples], add_special_tokens=False)
+        heads = [np.array(before + question.ids[:QUESTION] + between) for question in questions]
+
+        lengths = np.array([len(each) for each in ids])
+        windows = cover(lengths[context_of], WINDOW)
+        example, start, length = windows.T
+        shift = np.array([len(head) for head in heads])[example] - start  # from a context's subword to the row's
+        ranges = owned(windows) + shift[:, None]
+        order = np.argsort(-(shift + start + length), kind="stable")
+        batches, results = [], []
+        while len(order):
+            chosen, order = np.split(order, [batch_tokens(self.model) // (shift + start + length)[order[0]]])
+            rows = [
+                np.concatenate([heads[e], ids[context_of[e]][first : first + size], after])
+                for e, first, size in windows[chosen].tolist()
+            ]
+            batches.append(chosen)
+            results.append(self._read(rows, (shift + start)[chosen], ranges[chosen]))
+        back = np.argsort(np.concatenate(batches))
+        odds, best, totals = (
+            np.concatenate([part.cpu() for part in parts])[back] for parts in zip(*results, strict=True)
+        )
+
+        subwords = np.clip(best - shift[:, None, None], 0, lengths[context_of[example], None, None] - 1)
+        subwords += (lengths.cumsum() - lengths)[context_of[example], None, None]
+        characters = np.concatenate([each.reshape(-1, 2) for each in offsets])[subwords, [[0], [1]]]
+        return _joined(example, len(examples), characters, odds, totals)
+
+    def _read(self, rows: list[np.ndarray], context_starts: np.ndarray, ranges: np.ndarray) -> tuple[object, ...]:
+        """Within each row's range, against no answer: the best log-odds, their places, and the log of the total."""
+        import torch
+
+        def on_device(array: np.ndarray) -> torch.Tensor:
+            return torch.from_numpy(array).to(self.model.device, non_blocking=True)
+
+        ids = on_device(padded(rows, self.tokenizer.pad_token_id))
+        places = torch.arange(ids.shape[1], device=ids.device)
+        sizes, middle, low, high = on_device(np.array([[*map(len, rows)], context_starts, *ranges.T]))[..., None]
+        types = {"token_type_ids": (places >= middle).long()} if self.has_types else {}
+        output = self.model(input_ids=ids, attention_mask=(places < sizes).long(), **types)
+        logits = torch.stack([output.start_logits, output.end_logits], dim=1).float()  # [B, 2, T]
+        odds = (logits - logits[..., :1]).masked_fill(((places < low) | (places >= high))[:, None], -torch.inf)
+        return *odds.topk(CHOICES), odds.logsumexp(dim=2)
+
+
+def _joined(example: np.ndarray, count: int, places: np.ndarray, odds: np.ndarray, totals: np.ndarray) -> Opinions:
+    """Each example's opinion, from those of its windows."""
+    total = np.full((count, 2), -np.inf)
+    np.logaddexp.at(total, example, totals)
+    chances = np.exp(odds - total[example, :, None])
+    best_places, best_chances = np.zeros((2, count, 2, CHOICES))
+    owner = np.repeat(example, CHOICES)
+    rank = np.arange(len(owner)) - owner.searchsorted(owner)
+    for side in range(2):
+        order = np.lexsort((-chances[:, side].ravel(), owner))[rank < CHOICES]
+        at = owner[order], side, rank[rank < CHOICES]
+        best_places[at], best_chances[at] = places[:, side].ravel()[order], chances[:, side].ravel()[order]
+    return best_places, best_chances, np.exp(-np.logaddexp(0, total)).mean(axis=1)

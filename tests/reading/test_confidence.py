@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+from qanet_tf.reading.confidence import calibrated, fit_confidence
+from qanet_tf.reading.spans import Reading, Span
+from tests.support import corpus_of
+
+
+def test_an_overconfident_readers_scores_become_its_share_of_right_answers():
+    dev = corpus_of(*[("Who?", "Ada ran", "Ada")] * 2000)
+    # It is right 3 times in 10 where it says 0.6, and 7 times where it says 0.99.
+    readings = [
+        Reading([Span(*[int(index % 10 >= right)] * 2, said)], 0.1)
+        for said, right in ((0.6, 3), (0.99, 7))
+        for index in range(1000)
+    ]
+    weights = fit_confidence(dev, readings)
+    assert [calibrated(said, 0.1, weights) for said in (0.6, 0.99)] == pytest.approx([0.3, 0.7], abs=0.01)
+    assert 0 <= calibrated(0, 1, weights) < calibrated(1, 0, weights) <= 1
+    assert fit_confidence(dev.select(np.arange(100)), readings[:100]) is None
