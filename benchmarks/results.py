@@ -40,11 +40,11 @@ def summarise(raw: dict[str, dict[str, Any]], rates: list[float]) -> dict[str, A
     return {"matrix_gflops": spread([rate / 1e9 for rate in rates]), "models": models, "ratios": ratios}
 
 
-def _shown(value: dict[str, float], digits: int = 0) -> str:
+def shown(value: dict[str, float], digits: int = 0) -> str:
     return "{median:.{0}f} ({low:.{0}f}–{high:.{0}f})".format(digits, **value)
 
 
-def _markdown(header: list[str], rows: list[list[str]]) -> str:
+def markdown(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
@@ -57,9 +57,9 @@ def tables(results: dict[str, Any]) -> str:
         [
             name,
             f"{m['parameters']:,}",
-            _shown(m["train"], 1),
-            _shown(m["infer"], 1),
-            _shown(m["latency_ms"], 1),
+            shown(m["train"], 1),
+            shown(m["infer"], 1),
+            shown(m["latency_ms"], 1),
             " / ".join(f"{m[f'{key}_percent_of_matrix_rate']['median']:.0f}%" for key in ("train", "infer")),
             f"{m['span_search_percent']['median']:.1f}%",
             f"{m['compile_seconds']:.0f} s",
@@ -67,15 +67,15 @@ def tables(results: dict[str, Any]) -> str:
         ]
         for name, m in models.items()
     ]
-    ratios = [[name, _shown(ratio["train"], 2), _shown(ratio["infer"], 2)] for name, ratio in results["ratios"].items()]
+    ratios = [[name, shown(ratio["train"], 2), shown(ratio["infer"], 2)] for name, ratio in results["ratios"].items()]
     parts = [
-        f"Matrix products: {_shown(results['matrix_gflops'])} GFLOP/s. Medians, with the range of the repeats.",
-        _markdown(header.split(";"), rows),
-        _markdown(["ratio", "train", "infer"], ratios),
+        f"Matrix products: {shown(results['matrix_gflops'])} GFLOP/s. Medians, with the range of the repeats.",
+        markdown(header.split(";"), rows),
+        markdown(["ratio", "train", "infer"], ratios),
     ]
     if lengths := next(iter(models.values()))["tokens_per_second"]:
         rows = [[name, *(f"{v['median']:,.0f}" for v in m["tokens_per_second"].values())] for name, m in models.items()]
-        parts.append(_markdown(["tokens/s at length", *map(str, lengths)], rows))
+        parts.append(markdown(["tokens/s at length", *map(str, lengths)], rows))
     return "\n\n".join(parts)
 
 

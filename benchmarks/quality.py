@@ -1,0 +1,77 @@
+"""usage: python benchmarks/quality.py --dev_file=F [--model=RUN]
+
+Measure what F1 on paragraphs leaves out: the calibration of a reader's scores, its scores on text that holds no
+answer, and its F1 when each paragraph is hidden among others. Prints one JSON object."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from qanet_tf.config.command import run_command
+from qanet_tf.config.errors import UserError
+from qanet_tf.config.fields import REQUIRED, Settings, setting
+from qanet_tf.config.settings import ReaderSettings
+from qanet_tf.data.examples import Example
+from qanet_tf.data.files import read_examples
+from qanet_tf.reading.reader import Answer, Reader
+from qanet_tf.scoring.metrics import exact_and_f1
+
+BINS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags(Settings):
+    dev_file: Path = setting(REQUIRED, "Questions with answers, under the titles of their articles.")
+    questions: int = setting(1000, "How many answerable ones are also asked of other text.", low=1)
+    paragraphs: int = setting(20, "How many paragraphs of other articles hide each one's own.", low=1)
+    reader: ReaderSettings
+
+
+def calibration_error(scores: np.ndarray, right: np.ndarray) -> float:
+    """The gap between the mean score and the share of right answers, averaged over equally wide bins by their size."""
+    bins = np.minimum(scores * BINS, BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, scores - right)).sum() / len(scores))
+
+
+def marks(examples: list[Example], answers: list[Answer]) -> np.ndarray:
+    """[3, questions]: exact match, F1 and the reader's score."""
+    rows = zip(examples, answers, strict=True)
+    return np.array([(*exact_and_f1(answer.text, example.answers or ()), answer.score) for example, answer in rows]).T
+
+
+def main(flags: Flags) -> None:
+    examples, random = read_examples(flags.dev_file, "answers"), np.random.default_rng(0)
+    articles = {example.context: example.article for example in examples}
+    if len(set(articles.values())) < 2:
+        raise UserError(f"{flags.dev_file} needs the titles of two articles or more.")
+    reader = Reader.of(flags.reader)
+    answers = reader.answer_many((example.question, example.context) for example in examples)
+    (exact, f1, scores), answered = marks(examples, answers), [bool(answer.text) for answer in answers]
+
+    chosen = random.permutation(np.flatnonzero([bool(example.answers) for example in examples]))[: flags.questions]
+    some, foreign, hidden = [examples[index] for index in chosen], [], []
+    for example in some:
+        others = [context for context, article in articles.items() if article != example.article]
+        texts = [others[index] for index in random.permutation(len(others))[: flags.paragraphs]]
+        foreign.append((example.question, texts[0]))
+        texts.insert(int(random.integers(len(texts) + 1)), example.context)
+        hidden.append((example.question, "\n\n".join(texts)))
+    hidden_exact, hidden_f1, hidden_scores = marks(some, reader.answer_many(hidden))
+    foreign_scores = [answer.score if answer.text else 0 for answer in reader.answer_many(foreign)]
+    results = {
+        "exact": exact.mean(),
+        "f1": f1.mean(),
+        "mean_score": scores[answered].mean(),
+        "calibration_error": calibration_error(scores[answered], exact[answered]),
+        "mean_score_on_another_article": np.mean(foreign_scores),
+        "f1_alone": f1[chosen].mean(),
+        "f1_hidden": hidden_f1.mean(),
+        "calibration_error_hidden": calibration_error(hidden_scores, hidden_exact),
+    }
+    print(json.dumps({name: round(100 * float(value), 2) for name, value in results.items()}, indent=2))
+
+
+if __name__ == "__main__":
+    run_command(Flags, main)
