@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := runs/demo
 
-.PHONY: install demo test lint benchmark
+.PHONY: install demo demo-train test lint benchmark peer reproduce
 
 install: $(VENV)/installed
 
@@ -15,6 +15,10 @@ $(VENV)/installed: pyproject.toml
 	touch $@
 
 demo: install
+	@cat demo/story.txt
+	$(BIN)/qanet ask --context_file=demo/story.txt --question="Where was Marit Oakhollow born?"
+
+demo-train: install
 	rm -rf $(DEMO)
 	$(BIN)/python demo/make_sample.py $(DEMO)
 	$(BIN)/qanet train --preset=fast --width=48 --crop_share=0 --batch_size=32 --max_steps=300 --eval_steps=100 \
@@ -34,3 +38,10 @@ lint: install
 
 benchmark: install
 	$(BIN)/python benchmarks/benchmark.py $(FLAGS)
+
+peer: install
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[peer]"
+	$(BIN)/python benchmarks/peer.py $(FLAGS)
+
+reproduce: install
+	$(BIN)/python -m experiments.reproduce $(FLAGS)

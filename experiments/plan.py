@@ -1,0 +1,86 @@
+"""The experiments: each row of the papers' tables, the flags that train it at each scale, and the published figure."""
+
+from dataclasses import dataclass, field
+
+# Every row of the CPU scale takes the same steps with the same recipe. Without match features and Muon, a model that
+# small would not yet have learned to find the question's words.
+SHORT = "--preset=fast --batch_size=32 --max_steps=2000 --eval_steps=2000"
+SMALL_GRU = f"{SHORT} --encoder=gru --width=64 --attention=dot --model_blocks=0 --noquestion_gate"
+SMALL_BIDAF = (
+    "--preset=fast --encoder=lstm --width=32 --highway_layers=2 --noquestion_gate --char_width=16 --char_filters=32 "
+    "--batch_size=32 --max_steps=2500 --eval_steps=2500 --crop_share=0.8"
+)
+BOTH = "--coattention --self_attention"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A run to train with `flags[scale]`, or an ensemble of `members`. `published` is F1 and EM."""
+
+    name: str
+    label: str
+    published: tuple[float, float] | None
+    flags: dict[str, str] = field(default_factory=dict)
+    squad: int = 1
+    method: str = ""
+    members: tuple[str, ...] = ()
+
+
+def _qanet(name: str, label: str, published: tuple[float, float] | None, flags: str = "") -> Experiment:
+    return Experiment(name, label, published, {"cpu": f"{SHORT} {flags}", "full": f"--preset=paper {flags}"})
+
+
+def _bidaf(name: str, label: str, published: tuple[float, float] | None, flags: str = "") -> Experiment:
+    return Experiment(name, label, published, {"cpu": f"{SMALL_BIDAF} {flags}", "full": f"--preset=bidaf {flags}"}, 2)
+
+
+MOVVA_MENON = (
+    _qanet("paper", "their model", (62.7, 47.8)),
+    _qanet("seed1", "the same, seed 1", None, "--seed=1"),
+    _qanet("seed2", "the same, seed 2", None, "--seed=2"),
+    _qanet("no_conv", "`--no_conv`", (32.8, 19.1), "--no_conv"),
+    _qanet("kernel3", "`--kernel=3`", (55.5, 39.8), "--kernel=3"),
+    _qanet("heads8", "`--heads=8`", None, "--heads=8"),
+    Experiment("gru", "GRU baseline", (43.9, 34.7), {"cpu": SMALL_GRU, "full": "--preset=gru"}),
+    Experiment("qanet", "Yu et al.'s QANet", (82.7, 73.6), {"full": "--preset=qanet"}),
+)
+
+_SINGLES = (
+    _bidaf("bidaf", "baseline", (61.29, 57.84)),
+    _bidaf("chars", "+ characters", (67.37, 64.22), "--chars"),
+    _bidaf("co", "+ co-attention", (61.89, 58.54), "--coattention"),
+    _bidaf("self", "+ self-attention", (61.49, 58.36), "--self_attention"),
+    _bidaf("co_self", "+ both attentions", (62.84, 59.27), BOTH),
+    _bidaf("chars_co", "+ characters, co-attention", (66.81, 63.27), "--chars --coattention"),
+    _bidaf("chars_co_self", "+ characters, both attentions", (68.23, 65.17), f"--chars {BOTH}"),
+    _bidaf("multi_head", "the last with 8 heads", (68.81, 65.05), f"--chars {BOTH} --attention_heads=8"),
+    _bidaf(
+        "iterative",
+        "the last with the iterative decoder",
+        (66.44, 63.59),
+        f"--chars {BOTH} --attention_heads=8 --decoder=seeded",
+    ),
+)
+_NINE = tuple(single.name for single in _SINGLES)
+GUPTA_SINGH_1 = (
+    *_SINGLES,
+    Experiment("vote", "majority vote of the nine", (70.51, 67.97), squad=2, method="vote", members=_NINE),
+    Experiment("average", "their average, weighted by F1", (70.62, 67.94), squad=2, method="average", members=_NINE),
+)
+
+# They do not say whether these had characters. Their F1 is that of the rows with characters in table 1.
+_FOUR_HEADS = "--chars --coattention --attention_heads=4"
+GUPTA_SINGH_7 = (
+    _bidaf("traditional", "characters, co-attention with 4 heads", (67.55, 63.87), _FOUR_HEADS),
+    _bidaf("new_loss", "the same, `--unanswerable_weight=0`", (66.0, 63.0), f"{_FOUR_HEADS} --unanswerable_weight=0"),
+    Experiment(
+        "conditional",
+        "conditional ensemble of the two",
+        (69.22, 66.54),
+        squad=2,
+        method="conditional",
+        members=("traditional", "new_loss"),
+    ),
+)
+
+EXPERIMENTS = (*MOVVA_MENON, *GUPTA_SINGH_1, *GUPTA_SINGH_7)
