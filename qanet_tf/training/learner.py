@@ -6,7 +6,6 @@ import keras
 import numpy as np
 from keras import ops
 
-from qanet_tf.config.backend import gpus
 from qanet_tf.config.settings import TrainSettings
 from qanet_tf.data.batches import Batch
 from qanet_tf.layers.tensors import Tensor
@@ -23,7 +22,7 @@ def make_optimizer(settings: TrainSettings, variables: Sequence[keras.Variable])
     rate, epsilon, decay = settings.learning_rate, settings.epsilon, settings.weight_decay or None
     if settings.optimizer == "muon":
         left_to_adam = [f"^{variable.path}$" for variable in small]
-        optimizer = (StackedMuon if gpus() else keras.optimizers.Muon)(
+        optimizer = StackedMuon(
             rate, settings.beta1, settings.beta2, epsilon=epsilon, weight_decay=decay, exclude_layers=left_to_adam
         )
     elif settings.optimizer == "adadelta":

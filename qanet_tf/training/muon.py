@@ -1,4 +1,4 @@
-"""Muon for a GPU, which would otherwise start fifteen small products for each matrix, one after another."""
+"""Muon in a few large products. Keras's starts fifteen small ones for each matrix, one after another."""
 
 from collections import defaultdict
 from typing import Any
