@@ -8,13 +8,22 @@ from qanet_tf.layers.tensors import Tensor, masked_softmax, pairwise
 
 
 class TrilinearAttention(keras.Layer):
-    """[c, a, c⊙a, c⊙b] from S = w·[c, q, c⊙q], where A = S̄·Q and B = S̄·S̿ᵀ·C. Also returns S̄."""
+    """[c, a, c⊙a, c⊙b] from S = w·[c, q, c⊙q], where A = S̄·Q and B = S̄·S̿ᵀ·C. Also returns S̄.
+
+    With `start_matching`, S is at first close to a dot product, so that like words attend to each other untrained.
+    """
+
+    def __init__(self, *, start_matching: bool = False, name: str) -> None:
+        super().__init__(name=name)
+        self.start_matching = start_matching
 
     def build(self, context_shape: tuple[int, ...]) -> None:
-        start = keras.initializers.RandomNormal(stddev=(3 * context_shape[-1]) ** -0.5)
+        spread = (3 * context_shape[-1]) ** -0.5
+        noise = keras.initializers.RandomNormal(stddev=spread)
+        product = keras.initializers.Constant(spread) if self.start_matching else noise
         self.context_weight, self.question_weight, self.product_weight = (
             self.add_weight(shape=context_shape[-1:], initializer=start, name=name)
-            for name in ("context_weight", "question_weight", "product_weight")
+            for name, start in (("context_weight", noise), ("question_weight", noise), ("product_weight", product))
         )
 
     def call(self, context: Tensor, question: Tensor, context_real: Tensor, question_real: Tensor) -> Tensor:

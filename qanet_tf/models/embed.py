@@ -14,6 +14,7 @@ from qanet_tf.layers.linear import Linear
 from qanet_tf.layers.tensors import Tensor
 
 QUESTION_PLACES = 32  # later tokens share the last learned position
+OVER_POSITIONS = 3  # at their own size, word vectors would start out fainter than the position encodings added to them
 
 
 class Embed(Composite):
@@ -27,7 +28,9 @@ class Embed(Composite):
             start = keras.initializers.RandomNormal(stddev=0.3)
             self.table = keras.layers.Embedding(learned_words, settings.word_width, start, name="word_embedding")
         self.word_dropout = Dropout(settings.word_dropout, name="word_dropout")
-        self.project = Linear(width, name="project")
+        gain = OVER_POSITIONS if (settings.encoder, settings.positions) == ("conv", "sinusoid") else 1
+        start = keras.initializers.VarianceScaling(gain**2, "fan_avg", "uniform")  # Glorot's, times the gain
+        self.project = Linear(width, start=start, name="project")
         if settings.chars:
             self.chars = CharCNN(settings, name="chars")
             self.char_dropout = Dropout(settings.dropout / 2, name="char_dropout")

@@ -19,15 +19,17 @@ from qanet_tf.layers.self_matching import SelfMatching
 from qanet_tf.layers.tensors import Tensor
 
 
-def encoder(settings: ModelSettings, blocks: int, convs: int, kernel: int, *, name: str) -> keras.Layer:
+def encoder(
+    settings: ModelSettings, blocks: int, convs: int, kernel: int, question_heads: int = 0, *, name: str
+) -> keras.Layer:
     """A stack that maps [B, T, any] and a mask to [B, T, settings.encoded_width]."""
     if settings.encoder == "conv":
-        return BlockStack(settings, blocks, convs, kernel, name=name)
+        return BlockStack(settings, blocks, convs, kernel, question_heads, name=name)
     return RecurrentStack(settings.encoder, settings.width, blocks, settings.dropout, name=name)
 
 
-def model_encoder(settings: ModelSettings, blocks: int, *, name: str) -> keras.Layer:
-    return encoder(settings, blocks, settings.model_convs, settings.model_kernel, name=name)
+def model_encoder(settings: ModelSettings, blocks: int, question_heads: int = 0, *, name: str) -> keras.Layer:
+    return encoder(settings, blocks, settings.model_convs, settings.model_kernel, question_heads, name=name)
 
 
 class Attend(Composite):
@@ -37,8 +39,11 @@ class Attend(Composite):
         super().__init__(name=name)
         width, heads = settings.encoded_width, settings.attention_heads
         self.dropout = Dropout(settings.dropout, name="dropout")
-        kind = TrilinearAttention if settings.attention == "trilinear" else DotAttention
-        self.attention = kind(name=settings.attention)
+        self.attention = (
+            TrilinearAttention(start_matching=not settings.match_features, name="trilinear")
+            if settings.attention == "trilinear"
+            else DotAttention(name="dot")
+        )
         self.coattention = self.self_matching = self.project = self.gate = None
         if settings.coattention:
             self.coattention = Coattention(width, heads, name="coattention")
@@ -78,11 +83,8 @@ class Model(Composite):
         if not settings.model_blocks:
             self.dense = Linear(settings.width, name="dense")
             return
-        if settings.encoder == "conv":
-            shape = settings.model_blocks, settings.model_convs, settings.model_kernel, settings.question_heads
-            self.encoder = BlockStack(settings, *shape, name="encoder")
-        else:
-            self.encoder = model_encoder(settings, settings.model_blocks, name="encoder")
+        self.encoder = model_encoder(settings, settings.model_blocks, settings.question_heads, name="encoder")
+        if settings.encoder != "conv":
             self.end_encoder = model_encoder(settings, 1, name="end_encoder")
 
     def call(

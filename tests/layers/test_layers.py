@@ -85,6 +85,12 @@ def test_trilinear_attention_equals_the_tiled_formula():
     check(TrilinearAttention(name="x"), (C, Q, C_REAL, Q_REAL), f.trilinear_attention)
 
 
+def test_untrained_trilinear_attention_can_start_by_matching_words():
+    words, real = np.random.default_rng(0).normal(size=(1, 6, 128)).astype("float32"), np.ones((1, 6), bool)
+    _, weights = TrilinearAttention(start_matching=True, name="x")(words, words[:, ::-1], real, real)
+    assert np.argmax(weights[0], axis=1).tolist() == [5, 4, 3, 2, 1, 0]
+
+
 def test_dot_attention():
     check(DotAttention(name="x"), (C, Q, C_REAL, Q_REAL), lambda c, q, w: np.hstack([c, f.softmax(c @ q.T) @ q]))
 
