@@ -21,8 +21,12 @@ _RUN = re.compile(f"({VISIBLE}{{1,100}})")
 # spaCy leaves these inside a token, as in "1914–18" or "Rome.[2]", where answers often start or end.
 _MORE_INFIXES = (r"[–—\[\]()\"“”]", r"(?<=\w\w)\.(?=\[)")
 _BLOCK = 2000  # texts, or runs, that are split at one time
-# A word or a whole number with at most one mark on each side, which English rules always cut off.
-_ENGLISH = re.compile(r'([("]?)([A-Za-z]{2,}|[0-9]{2,})([,;:?!)"]|(?<=[a-z\d])\.|)')
+# A word, a compound or a number with a few marks around it, which English rules always cut into these pieces.
+_NUMBER = r"[0-9]+(?:[,.][0-9]+)*"
+_ENGLISH = re.compile(
+    rf"""[("]?(?:[A-Za-z]{{2,}}(?:-[A-Za-z]{{2,}})*(?:'s)?|{_NUMBER}%?)[)"]?(?:[,;:?!)"]|(?<=[a-z0-9)"])\.)?"""
+)
+_PIECE = re.compile(rf"[A-Za-z]+|'s|{_NUMBER}|.")
 
 Cuts = tuple[tuple[int, int], ...]
 
@@ -106,10 +110,11 @@ class Tokenizer:
             return ()
         if run.isalpha():
             return ((0, size),)
-        parts = self._is_english and _ENGLISH.fullmatch(run)
-        if parts and parts[2] not in special and parts[2] + parts[3] not in special:
-            return tuple(parts.span(group) for group in (1, 2, 3) if parts[group])
-        return ()
+        if not (self._is_english and _ENGLISH.fullmatch(run)):
+            return ()
+        cuts = tuple(map(re.Match.span, _PIECE.finditer(run)))
+        stretches = (run[start:end] for (start, _), (_, end) in itertools.combinations_with_replacement(cuts, 2))
+        return () if any(each in special for each in stretches if each != "'s") else cuts
 
 
 def _find_runs(texts: Sequence[str], run_ids: dict[str, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -43,7 +43,7 @@ def merge_heads(x: Tensor) -> Tensor:
 
 def pool(x: Tensor, weights: Tensor) -> Tensor:
     """The sum of the rows of [B, T, D] under `weights` [B, T], as [B, D]."""
-    return ops.sum(x * ops.expand_dims(ops.cast(weights, x.dtype), -1), axis=1)
+    return ops.squeeze(ops.matmul(ops.expand_dims(ops.cast(weights, x.dtype), 1), x), 1)
 
 
 def maxout(x: Tensor, pool_size: int) -> Tensor:

@@ -45,9 +45,11 @@ class OnnxRuntime(Runtime):
     def __init__(self, graph: bytes, settings: ModelSettings, table: WordTable, *, has_null: bool) -> None:
         super().__init__(settings, table, has_null=has_null)
         self._session = _once(functools.partial(open_session, graph))
+        # In 8 bits, an operator is over before a second thread has fetched its inputs.
+        self._most_threads = 1 if b"QuantizeLinear" in graph else MOST_THREADS
 
     def logits(self, batch: Batch, *, alone: bool) -> np.ndarray:
-        return self._session(min(cores(), MOST_THREADS) if alone else 1).run(["logits"], batch)[0]
+        return self._session(min(cores(), self._most_threads) if alone else 1).run(["logits"], batch)[0]
 
     def attention(self, batch: Batch) -> np.ndarray:
         return self._session(1).run(["attention"], batch)[0]

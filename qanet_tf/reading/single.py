@@ -37,7 +37,7 @@ class SingleRun(ProbabilityRun):
             batch = runtime.logits(batcher(windows[chosen]), alone=len(batches) == 1)
             # As log-odds against no answer, the logits of different windows are on one scale.
             batch = batch - batch[:, :, :1] if runtime.has_null else batch
-            places = dict(zip(chosen.tolist(), batch, strict=True))
+            places = dict(zip(chosen.tolist(), batch, strict=True))  # once each, though a batch be filled with repeats
             for index, window in places.items():
                 example, start, low, high = rows[index]
                 at = bounds[example] + 1
@@ -69,9 +69,12 @@ class SingleRun(ProbabilityRun):
             return
         sizes, padding = batcher.sizes(windows), batcher.padding
         order = np.lexsort((-sizes[:, 1] * (padding != "little"), -sizes[:, 0]))
+        tokens = self.runtime.batch_tokens
+        if padding == "own":  # on a CPU, where cores gain more from a batch each than from sharing one
+            tokens = min(tokens, -(-len(windows) // cores()) * sizes[:, 0].max(initial=0))
         while len(order):
             largest = sizes[order[0]]
-            full = batch_size or max(self.runtime.batch_tokens // largest[0], 1)
+            full = batch_size or max(tokens // largest[0], 1)
             first = sizes[order[:full]]
             like = first[:, 0] > 0.75 * largest[0] if padding == "little" else (first == largest).all(axis=1)
             chosen, order = np.split(order, [np.count_nonzero(like)])

@@ -92,10 +92,11 @@ def test_a_selection_reads_as_its_examples_would_alone():
     assert len(chosen.select(np.arange(0))) == 0
 
 
-MARKS = st.sampled_from(["", *'("),;:?!.'])
+MARKS = st.sampled_from(["", "'s", *'("),;:?!.-%'])
 CORES = st.sampled_from(["St", "Mr", "cannot", "dont", "xD", "8", "km"]) | st.text("aZ09", min_size=1, max_size=3)
+RUNS = (st.tuples(MARKS, CORES, MARKS, MARKS) | st.tuples(CORES, MARKS, CORES, MARKS)).map("".join)
 
 
-@given(st.lists(st.tuples(MARKS, CORES, MARKS).map("".join), min_size=30, max_size=30).map(" ".join))
+@given(st.lists(RUNS, min_size=30, max_size=30).map(" ".join))
 def test_the_shortcut_for_english_splits_as_spacy_does(text):
     assert words(text) == [token.text for run in text.split() for token in tokenizer("en")._spacy(run)]
