@@ -1,7 +1,7 @@
 """Windows as the arrays that a network takes."""
 
 import functools
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from qanet_tf.data.windows import EXAMPLE, LENGTH, START
 from qanet_tf.data.word_table import WordTable
 
 # context [B, C] and question [B, Q] index the batch's W distinct words, and context_real and question_real are false
-# on padding. They come as vectors [W, width] or, for a learned table, as
-# rows [W]; and as spellings [W, L] for characters. In training, words [W] are their numbers in the corpus.
+# on padding. The words come as vectors [W, width] or, for a learned table, as rows [W]; and as spellings [W, L] for
+# characters. In training, words [W] are their numbers in the corpus.
 # Match features are context_features [B, C, F] and question_features [B, Q, F].
 Batch = dict[str, Any]
 
@@ -41,17 +41,12 @@ class Batcher:
     ) -> None:
         """Without vectors, a batch has rows, for a graph that holds the table."""
         self.corpus, self.settings, self.padding = corpus, settings, padding
-        self.lexicon, self.with_vectors = (
-            Lexicon(corpus.words, table, settings.word_chars),
-            with_vectors and table.width > 0,
-        )
+        self.lexicon = Lexicon(corpus.words, table, settings.word_chars)
+        self.with_vectors = with_vectors and table.width > 0
 
     @functools.cached_property
     def _longest_question(self) -> int:
         return int(self.corpus.question_lengths.max(initial=1))
-
-    def over(self, corpus: Corpus) -> Self:
-        return type(self)(corpus, self.lexicon.table, self.settings, self.padding, with_vectors=self.with_vectors)
 
     def sizes(self, windows: np.ndarray) -> np.ndarray:
         """[windows, 2]: the padded length of each, in 8 steps to a doubling or in 2, and that of its question."""
@@ -78,9 +73,8 @@ class Batcher:
         places = places.astype(np.int32)
         batch = {"context": places[:, : context.shape[1]], "context_real": context_real}
         batch |= {"question": places[:, context.shape[1] :], "question_real": question_real}
-        # By Heaps' law, nearly every batch of one shape has fewer distinct words than this.
-        usual = int(8 * places.size**0.66)
-        count = _round_up(len(words), usual) if self.padding == "much" else _bucket(len(words), 4)
+        # By Heaps' law, nearly every batch of one shape has fewer distinct words than 8·tokens^0.66.
+        count = _round_up(len(words), int(8 * places.size**0.66)) if self.padding == "much" else _bucket(len(words), 4)
         real = (np.arange(count) < len(words))[:, None]
         words = np.resize(words, count)
         if self.with_vectors:

@@ -1,5 +1,6 @@
 """The training batch of each step: a pure function of the seed and the step, so that a run can start anywhere."""
 
+import copy
 import functools
 
 import numpy as np
@@ -14,7 +15,8 @@ _NEARBY = np.bartlett(21)
 class TrainingBatches:
     def __init__(self, batcher: Batcher, settings: TrainSettings, *, has_null: bool) -> None:
         if settings.foreign_share:
-            batcher = batcher.over(batcher.corpus.shuffled(np.random.default_rng([settings.seed, 3])))
+            batcher = copy.copy(batcher)  # shuffling moves the tokens, and leaves the words and their lexicon
+            batcher.corpus = batcher.corpus.shuffled(np.random.default_rng([settings.seed, 3]))
         self.batcher, self.settings = batcher, settings
         self._context_tokens = int(batcher.corpus.contexts.max())
         self.windows = training_windows(batcher.corpus, batcher.settings.window, has_null=has_null)

@@ -46,10 +46,11 @@ class Judge:
     def close(self, budget: Budget, monitor: Monitor) -> dict[str, float | None]:
         """Fit and store how the best weights decode, and score them: on every dev question that there is time for."""
         self.keep_if_best(monitor, scored=self.best_f1 > -math.inf)
-        self.learner.network.assign(self.folder.parts[1])
-        if not on_jax():
-            converted = fast_runtime(self.folder, keep_in_run=True)
-            self.run.runtime = self.run.runtime if gpus() else converted
+        converted = None if on_jax() else fast_runtime(self.folder, keep_in_run=True)
+        if converted and not gpus():
+            self.run.runtime = converted
+        else:
+            self.learner.network.assign(self.folder.parts[1])
         share = SCORING_SHARE * budget.seconds / max(budget.seconds_to_read(self.closing_tokens), 1e-9)
         held_out, dev = (_some(part, min(share, 1) * len(part)) for part in (self.data.held_out, self.data.dev))
         decoding = self.run.decoding = fit_penalties(self.run, held_out if share > 0.5 else _some(held_out, 0))
