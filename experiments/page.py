@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmarks.results import markdown
 from experiments.decoding import LONGEST
-from experiments.plan import GUPTA_SINGH_1, GUPTA_SINGH_7, MOVVA_MENON, Experiment
+from experiments.plan import GUPTA_SINGH_1, GUPTA_SINGH_7, MOVVA_MENON, PUBLISHED_SIZE, Experiment
 from qanet_tf.data.outputs import atomic, write_json
 
 Records = dict[str, dict[str, dict[str, Any]]]  # by scale and by experiment
@@ -22,8 +22,9 @@ def update(docs: Path, scale: str, name: str, record: dict[str, Any]) -> None:
     records: Records = json.loads(saved.read_bytes()) if saved.exists() else {each: {} for each in SCALES}
     records[scale][name] = record
     write_json(saved, records, indent=1)
-    studies = {SCALES[each]: runs["paper"]["decoding"] for each, runs in records.items() if "paper" in runs}
+    studies = {SCALES[each]: row["decoding"] for each in SCALES for row in records[each].values() if "decoding" in row}
     parts = {
+        "published-size": _table(PUBLISHED_SIZE, records),
         "movva-menon": _table(MOVVA_MENON, records),
         "decoding": _decoding(studies),
         "gupta-singh-1": _table(GUPTA_SINGH_1, records),
@@ -45,7 +46,8 @@ def _table(experiments: Sequence[Experiment], records: Records) -> str:
         row = [experiment.label, "{:.1f} / {:.1f}".format(*experiment.published) if experiment.published else ""]
         for scale in SCALES:
             record = records[scale].get(experiment.name)
-            row += [_scores(record), _cost(record)] if record else ["not run", ""]
+            declared = scale in experiment.flags or experiment.members
+            row += [_scores(record), _cost(record)] if record else ["not run" if declared else "", ""]
         rows.append(row)
     header = ["model", "published F1 / EM", *(cell for name in SCALES.values() for cell in (name, "budget"))]
     return markdown(header, rows)

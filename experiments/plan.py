@@ -2,13 +2,20 @@
 
 from dataclasses import dataclass, field
 
-# Every row of the CPU scale takes the same steps with the same recipe. Without match features and Muon, a model that
-# small would not yet have learned to find the question's words.
+# Every ablation of the CPU scale takes the same steps with the same recipe. Without match features and Muon, a model
+# that small would not yet have learned to find the question's words.
 SHORT = "--preset=fast --batch_size=32 --max_steps=2000 --eval_steps=2000"
 SMALL_GRU = f"{SHORT} --encoder=gru --width=64 --attention=dot --model_blocks=0 --noquestion_gate"
 SMALL_BIDAF = (
     "--preset=fast --encoder=lstm --width=32 --highway_layers=2 --noquestion_gate --char_width=16 --char_filters=32 "
     "--batch_size=32 --max_steps=2500 --eval_steps=2500 --crop_share=0.8"
+)
+# Their model and their Adam, for three epochs in place of ten. So few need no dropout, and gain from smaller residual
+# branches, a falling rate and crops.
+REAL_SIZE = (
+    "--preset=paper --max_steps=8000 --eval_steps=4000 --eval_questions=500 --dropout=0 --layer_dropout=0 "
+    "--word_dropout=0.05 --residual_scale=0.25 --learning_rate=0.0015 --warmup_steps=100 --decay=linear "
+    "--crop_share=0.72 --crop_tokens=40"
 )
 BOTH = "--coattention --self_attention"
 
@@ -34,6 +41,12 @@ def _bidaf(name: str, label: str, published: tuple[float, float] | None, flags: 
     return Experiment(name, label, published, {"cpu": f"{SMALL_BIDAF} {flags}", "full": f"--preset=bidaf {flags}"}, 2)
 
 
+PUBLISHED_SIZE = (
+    Experiment("real_size", "their model, on a short recipe", (62.7, 47.8), {"cpu": REAL_SIZE}),
+    Experiment("qanet", "Yu et al.'s QANet", (82.7, 73.6), {"full": "--preset=qanet"}),
+)
+DECODING_STUDY = {"cpu": "real_size", "full": "paper"}
+
 MOVVA_MENON = (
     _qanet("paper", "their model", (62.7, 47.8)),
     _qanet("seed1", "the same, seed 1", None, "--seed=1"),
@@ -42,7 +55,6 @@ MOVVA_MENON = (
     _qanet("kernel3", "`--kernel=3`", (55.5, 39.8), "--kernel=3"),
     _qanet("heads8", "`--heads=8`", None, "--heads=8"),
     Experiment("gru", "GRU baseline", (43.9, 34.7), {"cpu": SMALL_GRU, "full": "--preset=gru"}),
-    Experiment("qanet", "Yu et al.'s QANet", (82.7, 73.6), {"full": "--preset=qanet"}),
 )
 
 _SINGLES = (
@@ -83,4 +95,4 @@ GUPTA_SINGH_7 = (
     ),
 )
 
-EXPERIMENTS = (*MOVVA_MENON, *GUPTA_SINGH_1, *GUPTA_SINGH_7)
+EXPERIMENTS = (*MOVVA_MENON, *GUPTA_SINGH_1, *GUPTA_SINGH_7, *PUBLISHED_SIZE)  # the longest last

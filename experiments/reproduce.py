@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from experiments import page
 from experiments.decoding import decoding_study
-from experiments.plan import EXPERIMENTS, Experiment
+from experiments.plan import DECODING_STUDY, EXPERIMENTS, Experiment
 from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import Settings, setting
@@ -71,7 +71,7 @@ def measure(experiment: Experiment, run: Path, flags: Flags) -> dict[str, Any]:
     if isinstance(folder.card, ModelCard):
         record |= {key: summary[key] for key in ("parameters", "minutes")} | {"seed": folder.card.training["seed"]}
         record["hardware"] = flags.hardware or summary["device"]
-    if experiment.name == "paper":
+    if experiment.name == DECODING_STUDY[flags.scale]:
         record["decoding"] = decoding_study(reader.run, dev)
     return record
 
