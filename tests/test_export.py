@@ -7,7 +7,7 @@ import pytest
 
 from qanet_tf import Reader
 from qanet_tf.reading.run_folder import BUNDLED
-from tests.support import QUESTION, STORY, assert_refused, load
+from tests.support import QUESTION, STORY, assert_refused, load, run_process
 
 BATCHES = [[(QUESTION, STORY)], [("Which ship?", STORY), (QUESTION, "Osk baked. " * 9 + STORY), ("Who?", "Ada")]]
 
@@ -62,6 +62,11 @@ def test_an_export_gives_the_same_spans_in_a_fresh_process(qanet, abstaining, tm
         (each[first, 0], each[last, 1]) for each, (first, last) in zip(offsets, json.loads(result.stdout), strict=True)
     ]
     assert spans == [(answer.start, answer.end) for pairs in BATCHES for answer in reader.answer_many(pairs)]
+
+
+def test_saving_a_model_says_one_line(trained, tmp_path):
+    result = run_process("export", f"--model={trained}", "--format=saved_model", f"--output={tmp_path}/model")
+    assert (result.returncode, result.stderr) == (0, f"Wrote {tmp_path}/model\n")
 
 
 def test_an_export_replaces_neither_a_folder_nor_its_run(qanet, trained):

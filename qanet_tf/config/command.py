@@ -18,6 +18,7 @@ def run_command(settings: type[S], main: Callable[[S], None], arguments: Sequenc
     log, handler = logging.getLogger("qanet_tf"), logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
+    log.propagate = False  # absl gives the root logger a handler, which would repeat each line
     try:
         main(parse_flags(settings, arguments))
     except UserError as error:
@@ -30,6 +31,7 @@ def run_command(settings: type[S], main: Callable[[S], None], arguments: Sequenc
         sys.exit(130)
     finally:
         log.removeHandler(handler)
+        log.propagate = True
 
 
 def _fail(message: str) -> None:
