@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qanet_tf.config.command import run_command
+from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import REQUIRED, Settings, setting
 from qanet_tf.data.outputs import check_output
-
-PART = 50_000  # questions that the teacher takes at one time
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +18,9 @@ class Flags(Settings):
     train_files: tuple[str, ...] = setting(REQUIRED, "Files of questions with answers.")
     teacher: str = setting(REQUIRED, "A run folder, or a Hugging Face reader such as deepset/roberta-base-squad2.")
     output: Path = setting(REQUIRED, "The file to write.")
+    lessons: Path | None = setting(
+        None, "Earlier lessons to keep. The teacher takes only the questions that they lack."
+    )
     skip_bad_examples: bool = setting(False, "Leave out questions whose answer is not in their paragraph.")
     questions: int = setting(0, "How many more questions to have written. Repeats are dropped.", low=0)
     writer: str = setting("google-t5/t5-small", "The Hugging Face text-to-text model that writes them.")
@@ -27,32 +29,32 @@ class Flags(Settings):
 
 
 def main(flags: Flags) -> None:
-    import numpy as np
-    from tqdm import tqdm
-
     from qanet_tf.data.files import read_examples
     from qanet_tf.data.lessons import Lessons
     from qanet_tf.reading.run_folder import run_files
-    from qanet_tf.teaching.teachers import load_teacher
+    from qanet_tf.teaching.teachers import load_teacher, teach
     from qanet_tf.teaching.writer import Writer
 
     log, paths = logging.getLogger("qanet_tf"), [Path(name).expanduser() for name in flags.train_files]
-    check_output(flags.output, *paths, *run_files(Path(flags.teacher).expanduser()))
-    distinct = {
+    check_output(flags.output, *paths, *filter(None, [flags.lessons]), *run_files(Path(flags.teacher).expanduser()))
+    labelled = {
         (e.question, e.context): e for path in paths for e in read_examples(path, "spans", flags.skip_bad_examples)
     }
+    earlier = Lessons.load(flags.lessons) if flags.lessons else None
+    taught = {(e.question, e.context) for e in earlier.examples} if earlier else set()
+    passages = {example: slice(0, None) for example in labelled.values()}
     teacher = load_teacher(flags.teacher)
     if flags.questions:
-        writer, labelled = Writer(flags.writer, flags.seed), list(distinct.values())
-        writer.learn(labelled, flags.writer_epochs)
-        distinct = {(e.question, e.context): e for e in writer.write(labelled, flags.questions)} | distinct
-        log.info("Wrote %d new questions.", len(distinct) - len(labelled))
-    examples = list(distinct.values())
-    opinions = [
-        teacher(examples[at : at + PART]) for at in tqdm(range(0, len(examples), PART), "Teaching", disable=None)
-    ]
-    Lessons.of(examples, *map(np.concatenate, zip(*opinions, strict=True))).save(flags.output)
-    log.info("Wrote %d lessons to %s", len(examples), flags.output)
+        writer, examples = Writer(flags.writer, flags.seed), list(passages)
+        writer.learn(examples, flags.writer_epochs)
+        written = writer.write(examples, flags.questions)
+        passages |= {e: part for e, part in written.items() if (e.question, e.context) not in labelled}
+        log.info("Wrote %d new questions.", len(passages) - len(labelled))
+    if not (passages := {e: part for e, part in passages.items() if (e.question, e.context) not in taught}):
+        raise UserError(f"{flags.lessons} already has a lesson for each of these questions.")
+    lessons = teach(teacher, passages)
+    (earlier + lessons if earlier else lessons).save(flags.output)
+    log.info("Wrote %d new lessons to %s", len(passages), flags.output)
 
 
 if __name__ == "__main__":

@@ -48,6 +48,10 @@ class Lessons:
         shares = np.rint(chances * WHOLE).astype(np.uint8)
         return cls(examples, places * (shares > 0), shares, np.rint(nulls * WHOLE).astype(np.uint8))
 
+    def __add__(self, other: Self) -> Self:
+        arrays = ((self.places, other.places), (self.shares, other.shares), (self.nulls, other.nulls))
+        return type(self)([*self.examples, *other.examples], *map(np.concatenate, arrays))
+
     def corpus(self, more: Sequence[Example], left_out: set[str], tokenize: Tokenizer) -> Corpus:
         """To train on: the lessons whose contexts are not `left_out`, and the labelled questions that they lack."""
         kept = np.flatnonzero([example.context not in left_out for example in self.examples])

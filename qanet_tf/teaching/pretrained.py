@@ -16,18 +16,29 @@ def load_pretrained(name: str, kind: str) -> tuple[Any, Any]:
     import transformers
 
     torch.backends.cuda.enable_cudnn_sdp(False)  # it would make a plan for each new shape of batch
+    # On a CPU, plain products attend from one new token three times as fast as the fused kernel.
+    device, attention = ("cuda", None) if torch.cuda.is_available() else ("cpu", "eager")
     try:
-        model, report = getattr(transformers, kind).from_pretrained(name, dtype=torch.float32, output_loading_info=True)
+        model, report = getattr(transformers, kind).from_pretrained(
+            name, dtype=torch.float32, attn_implementation=attention, output_loading_info=True
+        )
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     except (OSError, ValueError) as error:
         raise UserError(f"{name} cannot be loaded: {str(error).splitlines()[0]}") from error
     if report["missing_keys"]:
         raise UserError(f"{name} was not trained for this task: it lacks {min(report['missing_keys'])}.")
-    return model.to("cuda" if torch.cuda.is_available() else "cpu"), tokenizer
+    return model.to(device), tokenizer
+
+
+def has_bfloat16(model: Any) -> bool:
+    """Whether its device multiplies that type itself. Other processors emulate it, more slowly than float32."""
+    import torch
+
+    return model.device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def for_inference(model: Any) -> Any:
-    return (model.bfloat16() if model.device.type == "cuda" else model).eval().requires_grad_(False)
+    return (model.bfloat16() if has_bfloat16(model) else model).eval().requires_grad_(False)
 
 
 def batch_tokens(model: Any) -> int:

@@ -1,14 +1,16 @@
 """Teachers: a run of our own, or a Hugging Face reader. Each gives the places, chances and nulls of `Lessons.of`."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from qanet_tf.config.errors import UserError
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.examples import Example
-from qanet_tf.data.lessons import CHOICES
+from qanet_tf.data.lessons import CHOICES, Lessons
 from qanet_tf.data.tokens import Tokenizer
 from qanet_tf.data.windows import cover, owned
 from qanet_tf.reading.loading import load_run
@@ -20,11 +22,21 @@ Opinions = tuple[np.ndarray, np.ndarray, np.ndarray]
 Teacher = Callable[[Sequence[Example]], Opinions]
 
 WINDOW, QUESTION = 440, 64  # subwords; with the special ones, they fit BERT's 512
+PART = 20_000  # questions that a teacher takes at one time
 
 
 def load_teacher(name: str) -> Teacher:
     path = run_path(Path(name).expanduser())
     return RunTeacher(RunFolder.open(path)) if (path / RUN).exists() else PretrainedTeacher(name)
+
+
+def teach(teacher: Teacher, passages: dict[Example, slice]) -> Lessons:
+    """A lesson for each question, whose teacher reads only that passage of its context."""
+    cut = [dataclasses.replace(example, context=example.context[part]) for example, part in passages.items()]
+    parts = [teacher(cut[at : at + PART]) for at in tqdm(range(0, len(cut), PART), "Teaching", disable=None)]
+    places, chances, nulls = map(np.concatenate, zip(*parts, strict=True))
+    places += np.array([part.start for part in passages.values()])[:, None, None]
+    return Lessons.of(list(passages), places, chances, nulls)
 
 
 class RunTeacher:

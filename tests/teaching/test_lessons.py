@@ -6,6 +6,7 @@ import pytest
 from qanet_tf.data.examples import Example
 from qanet_tf.data.lessons import Lessons
 from qanet_tf.data.windows import lesson_targets
+from qanet_tf.teaching.teachers import teach
 from qanet_tf.training.losses import GUESS_WEIGHT, lesson_loss, span_loss
 from tests.layers.formulas import softmax
 from tests.support import assert_refused, tokenizer
@@ -72,6 +73,28 @@ def test_a_run_teaches_another(qanet, tiny, trained, sample, tmp_path):
     summary = json.loads(qanet(*tiny, *flags)[1])
     assert summary["dev_f1"] > 40
     assert summary["train_loss"] < 5
+
+
+def test_a_teacher_that_reads_a_passage_points_into_the_whole_context():
+    def first_word(examples):
+        places = np.array([[[0] * 4, [example.context.index(" ")] * 4] for example in examples], float)
+        return places, np.full(places.shape, 0.25), np.zeros(len(examples))
+
+    taught = teach(first_word, {EXAMPLES[0]: slice(10, 19)})
+    assert taught.examples == EXAMPLES[:1]
+    assert TEXT[slice(*taught.places[0, :, 0])] == "built"
+
+
+def test_earlier_lessons_are_kept_and_only_new_questions_are_taught(qanet, trained, lessons, tmp_path):
+    rows = [f"{question},{TEXT},Ada Finch" for question in ("Who?", "Who built it?")]
+    (tmp_path / "more.csv").write_text("\n".join(["question,context,answer", *rows]))
+    command = "teach", f"--train_files={tmp_path}/more.csv", f"--teacher={trained}"
+    assert qanet(*command, f"--lessons={tmp_path}/lessons", f"--output={tmp_path}/all")[0] == 0
+    both = Lessons.load(tmp_path / "all")
+    assert [example.question for example in both.examples] == ["Who?", "What?", "When?", "Who built it?"]
+    np.testing.assert_array_equal(both.shares[:3], lessons.shares)
+    assert TEXT[slice(*both.places[3, [0, 1], both.shares[3].argmax(axis=1)])] == "Ada Finch"
+    assert_refused(qanet(*command, f"--lessons={tmp_path}/all", f"--output={tmp_path}/again"), "already")
 
 
 def test_a_file_that_holds_no_lessons_is_refused(qanet, tiny, sample, tmp_path):
