@@ -61,7 +61,7 @@ def test_8_bits_leave_an_answer_independent_of_its_batch_and_its_thread(reader, 
 def test_its_f1_on_part_of_squad(reader, real_data):
     examples = read_examples(real_data / "dev-v1.1.json.gz", "answers")[::5]
     answers = reader.answer_many((e.question, e.context) for e in examples)
-    assert score(examples, {e.id: a.text for e, a in zip(examples, answers, strict=True)})["f1"] > 75
+    assert score(examples, {e.id: a.text for e, a in zip(examples, answers, strict=True)})["f1"] > 79.5
 
 
 def test_fine_tuning_needs_no_vectors_and_keeps_what_it_knew(qanet, sample, tmp_path):
