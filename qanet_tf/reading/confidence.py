@@ -15,11 +15,15 @@ FEWEST_QUESTIONS = 500
 UNANSWERABLE_SHARE = 0.25
 
 
-def calibrated(score: float, no_answer: float, weights: Sequence[float] | None) -> float:
-    if weights is None:
-        return score
-    odds = sum(weight * term for weight, term in zip(weights, _terms(score, no_answer), strict=True))
-    return 1 / (1 + math.exp(-max(odds, -700)))
+def calibrated(reading: Reading, weights: Sequence[float] | None) -> list[float]:
+    """The score of each span. The regression knows only best spans, and would flatter the others."""
+    scores = [span.score for span in reading.spans]
+    if weights is None or not scores:
+        return scores
+    odds = sum(weight * term for weight, term in zip(weights, _terms(scores[0], reading.no_answer), strict=True))
+    best = 1 / (1 + math.exp(-max(odds, -700)))
+    # The plain ratio would be too low, since a question often has several right spans.
+    return [best * math.sqrt(score / scores[0]) if score < scores[0] else best for score in scores]
 
 
 def fit_confidence(dev: Corpus, readings: Sequence[Reading]) -> list[float] | None:

@@ -107,9 +107,8 @@ class Reader:
         corpus, results = self._corpus(pairs), []
         for index, reading in enumerate(self.run.read(corpus, k, batch_size)):
             answers = [Answer("", 0, 0, reading.no_answer)] if reading.abstains(self.run.decoding) else []
-            for first, last, score in reading.spans:
+            for (first, last, _), score in zip(reading.spans, calibrated(reading, self._confidence), strict=True):
                 start, end = corpus.characters(index, first, last)
-                score = calibrated(score, reading.no_answer, self._confidence)
                 answers.append(Answer(corpus.examples[index].context[start:end], start, end, score))
             results.append(answers[:k])
         return results

@@ -15,6 +15,13 @@ def test_an_overconfident_readers_scores_become_its_share_of_right_answers():
         for index in range(1000)
     ]
     weights = fit_confidence(dev, readings)
-    assert [calibrated(said, 0.1, weights) for said in (0.6, 0.99)] == pytest.approx([0.3, 0.7], abs=0.01)
-    assert 0 <= calibrated(0, 1, weights) < calibrated(1, 0, weights) <= 1
+    assert [calibrated(readings[at], weights)[0] for at in (0, -1)] == pytest.approx([0.3, 0.7], abs=0.01)
+    (lowest,), (highest,) = (calibrated(Reading([Span(0, 0, said)], 1 - said), weights) for said in (0, 1))
+    assert 0 <= lowest < highest <= 1
     assert fit_confidence(dev.select(np.arange(100)), readings[:100]) is None
+
+
+def test_runners_up_fall_behind_the_best_answer_however_flat_the_regression():
+    reading = Reading([Span(0, 0, 0.9), Span(0, 1, 0.009)], 0.1)
+    assert calibrated(reading, [0, 0, 0]) == pytest.approx([0.5, 0.05])
+    assert calibrated(reading, None) == [0.9, 0.009]
