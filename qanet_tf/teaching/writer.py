@@ -87,11 +87,8 @@ class Writer:
         encoded, mask = model.get_encoder()(**inputs)[0][chosen], inputs["attention_mask"][chosen]
         token = torch.full_like(chosen, model.config.decoder_start_token_id)[:, None]
         replies = token.new_full((len(token), REPLY_TOKENS), self.tokenizer.pad_token_id)
-        rows, going, cache = (
-            torch.arange(len(token), device=token.device),
-            torch.ones_like(chosen, dtype=torch.bool),
-            None,
-        )
+        rows, cache = torch.arange(len(token), device=token.device), None
+        going = torch.ones_like(rows, dtype=torch.bool)
         for place in range(REPLY_TOKENS):
             output = model(
                 encoder_outputs=(encoded,),
