@@ -50,7 +50,7 @@ def prepare(settings: DataSettings, folder: Path) -> Path:
     import numpy as np
 
     from qanet_tf.data.prepared import Prepared, Sources
-    from qanet_tf.data.word_table import WordTable, quantise
+    from qanet_tf.text.word_table import WordTable, quantise
 
     data = Prepared.cached(Sources.find(dataclasses.replace(settings, vectors=settings.vectors or "none")))
     if not settings.vectors:
@@ -115,8 +115,8 @@ def measure(flags: Flags, jobs: dict[str, JobSettings], prepared: Path) -> dict[
 def main(flags: Flags) -> None:
     import results
 
-    from qanet_tf.data.outputs import write_json
     from qanet_tf.data.prepared import Prepared
+    from qanet_tf.storage.outputs import write_json
 
     jobs = jobs_of(flags)
     flags.out_dir.mkdir(parents=True, exist_ok=True)

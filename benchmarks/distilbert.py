@@ -8,8 +8,8 @@ import numpy as np
 import onnxruntime
 
 from qanet_tf.config.backend import cores
-from qanet_tf.data.outputs import atomic
 from qanet_tf.reading.spans import search
+from qanet_tf.storage.outputs import atomic
 
 NAME = "distilbert/distilbert-base-cased-distilled-squad"
 WINDOW, OVERLAP, LONGEST_ANSWER = 384, 128, 30  # subwords, as it was trained

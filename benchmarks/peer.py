@@ -17,12 +17,12 @@ from results import markdown, shown, spread
 from qanet_tf.config.backend import cores
 from qanet_tf.config.command import run_command
 from qanet_tf.config.fields import Settings, setting
-from qanet_tf.data import downloads
-from qanet_tf.data.examples import Example
 from qanet_tf.data.files import read_examples
-from qanet_tf.data.outputs import write_json
+from qanet_tf.formats.examples import Example
 from qanet_tf.reading.reader import Reader
 from qanet_tf.scoring.metrics import score
+from qanet_tf.storage import downloads
+from qanet_tf.storage.outputs import write_json
 
 log = logging.getLogger("qanet_tf")
 

@@ -13,8 +13,8 @@ from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import REQUIRED, Settings, setting
 from qanet_tf.config.settings import ReaderSettings
-from qanet_tf.data.examples import Example
 from qanet_tf.data.files import read_examples
+from qanet_tf.formats.examples import Example
 from qanet_tf.reading.reader import Answer, Reader
 from qanet_tf.scoring.metrics import exact_and_f1
 

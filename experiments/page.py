@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks.results import markdown
 from experiments.decoding import LONGEST
 from experiments.plan import GUPTA_SINGH_1, GUPTA_SINGH_7, MOVVA_MENON, PUBLISHED_SIZE, Experiment
-from qanet_tf.data.outputs import atomic, write_json
+from qanet_tf.storage.outputs import atomic, write_json
 
 Records = dict[str, dict[str, dict[str, Any]]]  # by scale and by experiment
 SCALES = {"cpu": "CPU scale", "full": "full scale"}

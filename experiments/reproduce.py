@@ -16,13 +16,13 @@ from experiments.plan import DECODING_STUDY, EXPERIMENTS, Experiment
 from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import Settings, setting
-from qanet_tf.data import downloads
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.files import read_examples
 from qanet_tf.reading.reader import Reader
-from qanet_tf.reading.run_folder import SUMMARY, ModelCard, RunFolder
 from qanet_tf.reading.runs import predictions
+from qanet_tf.runs.folder import SUMMARY, ModelCard, RunFolder
 from qanet_tf.scoring.metrics import score
+from qanet_tf.storage import downloads
 
 log = logging.getLogger("qanet_tf")
 

@@ -17,8 +17,8 @@ from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import Settings, setting
 from qanet_tf.config.settings import ReaderSettings
-from qanet_tf.data.contents import MAX_BYTES, check_size, decode, read_bytes
-from qanet_tf.data.visible import is_blank
+from qanet_tf.formats.contents import MAX_BYTES, check_size, decode, read_bytes
+from qanet_tf.text.visible import is_blank
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,8 +22,8 @@ class Flags(Settings):
 
 def main(flags: Flags) -> None:
     own_process()
-    from qanet_tf.reading.compression import compress
-    from qanet_tf.reading.run_folder import RunFolder
+    from qanet_tf.deploying.compression import compress
+    from qanet_tf.runs.folder import RunFolder
 
     print(json.dumps(compress(RunFolder.open(flags.model), flags.dev_file, flags.out_dir), indent=2))
 

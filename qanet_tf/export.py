@@ -20,8 +20,8 @@ class Flags(Settings):
 
 
 def main(flags: Flags) -> None:
-    from qanet_tf.reading.exports import export_onnx, export_saved_model
-    from qanet_tf.reading.run_folder import RunFolder
+    from qanet_tf.deploying.exports import export_onnx, export_saved_model
+    from qanet_tf.runs.folder import RunFolder
 
     export = export_onnx if flags.format == "onnx" else export_saved_model
     written = export(RunFolder.open(flags.model), flags.output)

@@ -11,7 +11,7 @@ from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import REQUIRED, Settings, setting
 from qanet_tf.config.settings import ReaderSettings
-from qanet_tf.data.outputs import check_output, write_json
+from qanet_tf.storage.outputs import check_output, write_json
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +29,8 @@ def main(flags: Flags) -> None:
     from qanet_tf.data.corpus import Corpus
     from qanet_tf.data.files import read_examples
     from qanet_tf.reading.reader import Reader
-    from qanet_tf.reading.run_folder import run_files
     from qanet_tf.reading.runs import predictions
+    from qanet_tf.runs.folder import run_files
 
     if flags.no_answer_output and flags.no_answer_output.resolve() == flags.output.resolve():
         raise UserError("--output and --no_answer_output name one file. Give each its own.")

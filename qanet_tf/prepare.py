@@ -10,7 +10,7 @@ from pathlib import Path
 from qanet_tf.config.command import run_command
 from qanet_tf.config.fields import REQUIRED, Settings, setting
 from qanet_tf.config.settings import DataSettings
-from qanet_tf.data.outputs import check_new_folder
+from qanet_tf.storage.outputs import check_new_folder
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import REQUIRED, Settings, setting
-from qanet_tf.data.outputs import atomic, check_output
+from qanet_tf.storage.outputs import atomic, check_output
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +23,7 @@ class Flags(Settings):
 
 def main(flags: Flags) -> None:
     from qanet_tf.data.files import read_examples
-    from qanet_tf.reading.run_folder import run_files
+    from qanet_tf.runs.folder import run_files
     from qanet_tf.scoring.page import render_page
     from qanet_tf.scoring.predictions import read_predictions, short_names
 

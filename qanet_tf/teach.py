@@ -10,7 +10,7 @@ from pathlib import Path
 from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import REQUIRED, Settings, setting
-from qanet_tf.data.outputs import check_output
+from qanet_tf.storage.outputs import check_output
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,8 +30,8 @@ class Flags(Settings):
 
 def main(flags: Flags) -> None:
     from qanet_tf.data.files import read_examples
-    from qanet_tf.data.lessons import Lessons
-    from qanet_tf.reading.run_folder import run_files
+    from qanet_tf.data.soft_labels import SoftLabels
+    from qanet_tf.runs.folder import run_files
     from qanet_tf.teaching.teachers import load_teacher, teach
     from qanet_tf.teaching.writer import Writer
 
@@ -40,7 +40,7 @@ def main(flags: Flags) -> None:
     labelled = {
         (e.question, e.context): e for path in paths for e in read_examples(path, "spans", flags.skip_bad_examples)
     }
-    earlier = Lessons.load(flags.lessons) if flags.lessons else None
+    earlier = SoftLabels.load(flags.lessons) if flags.lessons else None
     taught = {(e.question, e.context) for e in earlier.examples} if earlier else set()
     passages = {example: slice(0, None) for example in labelled.values()}
     teacher = load_teacher(flags.teacher)

@@ -29,7 +29,7 @@ class Flags(Settings):
         """--init_from brings its run's language and, with no recipe, fine-tunes that run's model."""
         if not values.get("init_from"):
             return {}
-        from qanet_tf.reading.run_folder import RunFolder
+        from qanet_tf.runs.folder import RunFolder
 
         folder = RunFolder.open(Path(values["init_from"]).expanduser())
         card = folder.model_card()

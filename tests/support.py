@@ -10,9 +10,9 @@ import numpy as np
 
 from qanet_tf.config.flags import parse_flags
 from qanet_tf.data.corpus import Corpus
-from qanet_tf.data.examples import Example
-from qanet_tf.data.tokens import Tokenizer
-from qanet_tf.data.word_table import WordTable, quantise
+from qanet_tf.formats.examples import Example
+from qanet_tf.text.tokens import Tokenizer
+from qanet_tf.text.word_table import WordTable, quantise
 from qanet_tf.train import Flags
 
 tokenizer = functools.cache(Tokenizer)

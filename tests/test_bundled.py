@@ -11,7 +11,7 @@ import pytest
 
 from qanet_tf import Reader
 from qanet_tf.data.files import read_examples
-from qanet_tf.reading.run_folder import BUNDLED
+from qanet_tf.runs.folder import BUNDLED
 from qanet_tf.scoring.metrics import score
 from tests.support import QUESTION, STORY, assert_refused, command, load, run_process
 

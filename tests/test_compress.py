@@ -5,7 +5,7 @@ import pytest
 
 from qanet_tf import Reader
 from qanet_tf.data.files import read_examples
-from qanet_tf.reading.compression import PROJECTION, folded
+from qanet_tf.deploying.compression import PROJECTION, folded
 from tests.support import assert_refused, load, random_table
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from qanet_tf import Reader
-from qanet_tf.reading.run_folder import BUNDLED
+from qanet_tf.runs.folder import BUNDLED
 from tests.support import QUESTION, STORY, assert_refused, load, run_process
 
 BATCHES = [[(QUESTION, STORY)], [("Which ship?", STORY), (QUESTION, "Osk baked. " * 9 + STORY), ("Who?", "Ada")]]

@@ -1,1 +1,1 @@
-"""Files → examples → tokens → windows → batches; word vectors; downloads."""
+"""Examples as windows, and windows as batches."""

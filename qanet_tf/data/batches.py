@@ -7,21 +7,21 @@ import numpy as np
 
 from qanet_tf.config.settings import ModelSettings
 from qanet_tf.data.corpus import Corpus
-from qanet_tf.data.features import match_features
-from qanet_tf.data.lexicon import Lexicon
 from qanet_tf.data.windows import EXAMPLE, LENGTH, START
-from qanet_tf.data.word_table import WordTable
+from qanet_tf.text.features import match_features
+from qanet_tf.text.lexicon import Lexicon
+from qanet_tf.text.word_table import WordTable
 
-# context [B, C] and question [B, Q] index the batch's W distinct words, and context_real and question_real are false
-# on padding. The words come as vectors [W, width] or, for a learned table, as rows [W]; and as spellings [W, L] for
-# characters. In training, words [W] are their numbers in the corpus.
+# context [B, C] and question [B, Q] index the batch's W distinct words. Their masks, false on padding, are context_real
+# and question_real: names that stored and exported graphs fix. The words come as vectors [W, width] or, for a learned
+# table, as rows [W]; and as spellings [W, L] for characters. In training, words [W] are their numbers in the corpus.
 # Match features are context_features [B, C, F] and question_features [B, Q, F].
 Batch = dict[str, Any]
 
-# "little", so that kernels meet the same shapes again; "much", as XLA compiles each shape; or each window's "own",
-# where a batch holds only windows that would be padded alike on their own.
-Padding = Literal["little", "much", "own"]
-USUAL_QUESTION = 32  # tokens; with much padding, the rare longer ones share one shape
+# "fine" pads a little, so that kernels meet the same shapes again. "coarse" pads a lot, as XLA compiles each shape.
+# With "per_example", a batch holds only windows that would be padded alike on their own.
+Padding = Literal["fine", "coarse", "per_example"]
+USUAL_QUESTION = 32  # tokens; with coarse padding, the rare longer ones share one shape
 
 
 def variable_axes(name: str) -> int:
@@ -35,7 +35,7 @@ class Batcher:
         corpus: Corpus,
         table: WordTable,
         settings: ModelSettings,
-        padding: Padding = "little",
+        padding: Padding = "fine",
         *,
         with_vectors: bool = True,
     ) -> None:
@@ -52,9 +52,11 @@ class Batcher:
         """[windows, 2]: the padded length of each, in 8 steps to a doubling or in 2, and that of its question."""
         starts, ends = self.corpus.questions[windows[:, EXAMPLE]].T
         lengths, window = windows[:, LENGTH], self.settings.window
-        if self.padding != "much":
+        if self.padding != "coarse":
             question = (
-                _round_up(ends - starts, 16) if self.padding == "own" else _round_up(_bucket(ends - starts, 4), 4)
+                _round_up(ends - starts, 16)
+                if self.padding == "per_example"
+                else _round_up(_bucket(ends - starts, 4), 4)
             )
             return np.column_stack([np.minimum(_round_up(_bucket(lengths, 8), 8), window), question])
         context, is_long = _bucket(np.maximum(lengths, 96), 2), ends - starts > USUAL_QUESTION
@@ -65,17 +67,19 @@ class Batcher:
         corpus, lexicon = self.corpus, self.lexicon
         examples, (context_size, question_size) = windows[:, EXAMPLE], self.sizes(windows).max(axis=0)
         starts = corpus.contexts[examples, 0] + windows[:, START]
-        context, context_real = self._pad(starts, windows[:, LENGTH], context_size)
+        context, context_mask = self._pad(starts, windows[:, LENGTH], context_size)
         starts, ends = corpus.questions[examples].T
-        question, question_real = self._pad(starts, ends - starts, question_size)
+        question, question_mask = self._pad(starts, ends - starts, question_size)
 
-        words, places = np.unique(np.concatenate([context, question], axis=1), return_inverse=True)
-        places = places.astype(np.int32)
-        batch = {"context": places[:, : context.shape[1]], "context_real": context_real}
-        batch |= {"question": places[:, context.shape[1] :], "question_real": question_real}
+        words, indices = np.unique(np.concatenate([context, question], axis=1), return_inverse=True)
+        indices = indices.astype(np.int32)
+        batch = {"context": indices[:, : context.shape[1]], "context_real": context_mask}
+        batch |= {"question": indices[:, context.shape[1] :], "question_real": question_mask}
         # By Heaps' law, nearly every batch of one shape has fewer distinct words than 8·tokens^0.66.
-        count = _round_up(len(words), int(8 * places.size**0.66)) if self.padding == "much" else _bucket(len(words), 4)
-        real = (np.arange(count) < len(words))[:, None]
+        count = (
+            _round_up(len(words), int(8 * indices.size**0.66)) if self.padding == "coarse" else _bucket(len(words), 4)
+        )
+        mask = (np.arange(count) < len(words))[:, None]
         words = np.resize(words, count)
         if self.with_vectors:
             batch["vectors"] = lexicon.table.vectors(lexicon.rows[words])
@@ -84,16 +88,16 @@ class Batcher:
         if training:
             batch["words"] = words
         if self.settings.chars:
-            batch["spellings"] = lexicon.spellings[words] * real
+            batch["spellings"] = lexicon.spellings[words] * mask
         if self.settings.match_features:
-            features = match_features(lexicon, context, context_real, question, question_real)
+            features = match_features(lexicon, context, context_mask, question, question_mask)
             batch["context_features"], batch["question_features"] = features
         return batch
 
     def _pad(self, starts: np.ndarray, lengths: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-        """Word ids [B, size], padded with each row's first word so that padding adds none; and which are real."""
-        real = np.arange(size) < lengths[:, None]
-        return self.corpus.ids[starts[:, None] + np.arange(size) * real], real
+        """Word ids [B, size], padded with each row's first word so that padding adds none; and their mask."""
+        mask = np.arange(size) < lengths[:, None]
+        return self.corpus.ids[starts[:, None] + np.arange(size) * mask], mask
 
 
 def example_batch(settings: ModelSettings, table: WordTable, *, with_vectors: bool = True) -> Batch:

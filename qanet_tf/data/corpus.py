@@ -12,9 +12,9 @@ from typing import Self
 import numpy as np
 
 from qanet_tf.config.errors import UserError
-from qanet_tf.data.archive import load_arrays, save_arrays
-from qanet_tf.data.examples import Example
-from qanet_tf.data.tokens import Tokenizer
+from qanet_tf.formats.examples import Example
+from qanet_tf.storage.archive import load_arrays, save_arrays
+from qanet_tf.text.tokens import Tokenizer
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Corpus:
     """Example e asks the tokens in the range questions[e] about those in contexts[e], which others may share.
 
     answers[e] is its answer's first and last token, counted from the start of its context, or NO_SPAN twice.
-    A corpus of lessons also has their `places`, as such tokens, with their `shares` and `nulls`.
+    A corpus of lessons also has their `positions`, as such tokens, with their `probs` and `no_answer_probs`.
     """
 
     examples: Sequence[Example]
@@ -39,9 +39,9 @@ class Corpus:
     contexts: np.ndarray  # [E, 2]
     questions: np.ndarray  # [E, 2]
     answers: np.ndarray  # [E, 2]
-    places: np.ndarray | None = None
-    shares: np.ndarray | None = None
-    nulls: np.ndarray | None = None
+    positions: np.ndarray | None = None
+    probs: np.ndarray | None = None
+    no_answer_probs: np.ndarray | None = None
 
     @classmethod
     def of(cls, examples: Sequence[Example], tokenize: Tokenizer) -> Self:
@@ -87,7 +87,11 @@ class Corpus:
         used, ids = np.unique(self.ids[tokens], return_inverse=True)
         contexts, questions = np.split(moved[range_of.ravel()], 2)
         examples, words = [self.examples[index] for index in chosen], [self.words[word] for word in used]
-        labels = (each[chosen] for each in (self.answers, self.places, self.shares, self.nulls) if each is not None)
+        labels = (
+            each[chosen]
+            for each in (self.answers, self.positions, self.probs, self.no_answer_probs)
+            if each is not None
+        )
         return type(self)(examples, words, ids.astype(np.int32), self.offsets[tokens], contexts, questions, *labels)
 
     def shuffled(self, random: np.random.Generator) -> Self:

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Literal
 
 from qanet_tf.config.errors import UserError
-from qanet_tf.data.answers import locate
-from qanet_tf.data.examples import Example
-from qanet_tf.data.fields import CONTEXT, ID, Fields, Malformed, as_text, first_of, shown
-from qanet_tf.data.labels import detected_label, labels_of, marked_impossible
-from qanet_tf.data.layouts import questions_in
-from qanet_tf.data.visible import is_blank
+from qanet_tf.formats.answers import locate
+from qanet_tf.formats.examples import Example
+from qanet_tf.formats.fields import CONTEXT, ID, Fields, Malformed, as_text, first_of, shown
+from qanet_tf.formats.labels import detected_label, labels_of, marked_impossible
+from qanet_tf.formats.layouts import questions_in
+from qanet_tf.text.visible import is_blank
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from qanet_tf.config.settings import TrainSettings
 from qanet_tf.data.batches import Batch, Batcher
-from qanet_tf.data.windows import crop, estrange, lesson_targets, targets, training_windows
+from qanet_tf.data.windows import crop, sample_negative_windows, soft_targets, targets, training_windows
 
 _NEARBY = np.bartlett(21)
 
@@ -28,7 +28,7 @@ class TrainingBatches:
         windows = self.windows[self._epoch(epoch)[index]]
         if share := self.settings.foreign_share:
             random = np.random.default_rng([self.settings.seed, 4, step])
-            windows = estrange(self.batcher.corpus, windows, share, self._context_tokens, random)
+            windows = sample_negative_windows(self.batcher.corpus, windows, share, self._context_tokens, random)
         if cropped:
             spans = targets(self.batcher.corpus, windows) - 1
             for row in np.flatnonzero(spans[:, 0] < 0):
@@ -41,7 +41,7 @@ class TrainingBatches:
         windows = self.windows_at(step, cropped)[index::shards]
         seed = np.random.default_rng([self.settings.seed, 2, step]).integers(2**30, size=2, dtype=np.int32)
         corpus = self.batcher.corpus
-        wanted = {"targets": targets(corpus, windows)} if corpus.places is None else lesson_targets(corpus, windows)
+        wanted = {"targets": targets(corpus, windows)} if corpus.positions is None else soft_targets(corpus, windows)
         return self.batcher(windows, training=True) | wanted | {"seed": seed}
 
     def step_of_each_shape(self) -> list[int]:
@@ -62,5 +62,5 @@ class TrainingBatches:
         random = np.random.default_rng([self.settings.seed, 0, epoch])
         order = np.resize(random.permutation(len(self.windows)), self.steps_per_epoch * self.settings.batch_size)
         context, question = self.batcher.sizes(self.windows[order]).T
-        order = order[np.lexsort((question * (self.batcher.padding == "much"), context))]
+        order = order[np.lexsort((question * (self.batcher.padding == "coarse"), context))]
         return random.permutation(order.reshape(self.steps_per_epoch, -1))

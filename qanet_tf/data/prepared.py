@@ -15,20 +15,21 @@ import numpy as np
 
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import DataSettings
-from qanet_tf.data import downloads, vectors
-from qanet_tf.data.archive import DAMAGE, checksum
-from qanet_tf.data.cache import cache_dir, digest
 from qanet_tf.data.corpus import Corpus
-from qanet_tf.data.examples import Example
 from qanet_tf.data.files import read_examples
-from qanet_tf.data.lessons import Lessons
-from qanet_tf.data.outputs import atomic, remove, write_json
-from qanet_tf.data.tokens import Tokenizer
-from qanet_tf.data.word_table import WordTable
+from qanet_tf.data.soft_labels import SoftLabels
+from qanet_tf.formats.examples import Example
+from qanet_tf.storage import downloads
+from qanet_tf.storage.archive import DAMAGE, checksum
+from qanet_tf.storage.cache import cache_dir, digest
+from qanet_tf.storage.outputs import atomic, remove, write_json
+from qanet_tf.text import vectors
+from qanet_tf.text.tokens import Tokenizer
+from qanet_tf.text.word_table import WordTable
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1  # raise it when files are read or tokenised differently: it is part of the cache's key
+FORMAT = 2  # raise it when files are read or tokenised differently: it is part of the cache's key
 HELD_OUT_QUESTIONS = 1000
 HELD_OUT_SHARE = 0.05  # at most; a smaller file trains on every question, and its penalties stay 0
 
@@ -97,7 +98,7 @@ class Prepared:
             table = vectors.build_word_table(sources.vectors, corpus.word_counts(), settings.max_vectors)
         if settings.lessons:  # after the table, which has no use for the words that a writer makes up
             left_out = {example.context for example in held_out}
-            corpus = Lessons.load(settings.lessons).corpus(train, left_out, tokenize).without_text()
+            corpus = SoftLabels.load(settings.lessons).corpus(train, left_out, tokenize).without_text()
         return cls(corpus, Corpus.of(held_out, tokenize), Corpus.of(dev, tokenize), table, sources.identity)
 
     def save(self, folder: Path) -> None:

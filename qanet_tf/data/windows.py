@@ -35,26 +35,26 @@ def targets(corpus: Corpus, windows: np.ndarray) -> np.ndarray:
     An answer that is longer than a window ends with it.
     """
     first, last = corpus.answers[windows[:, EXAMPLE]].T
-    places = np.column_stack([first, np.minimum(last, first + windows[:, LENGTH] - 1)]) - windows[:, [START]]
-    inside = (first != NO_SPAN) & (places[:, 0] >= 0) & (places[:, 1] < windows[:, LENGTH])
-    return np.where(inside[:, None], places + 1, 0).astype(np.int32)
+    positions = np.column_stack([first, np.minimum(last, first + windows[:, LENGTH] - 1)]) - windows[:, [START]]
+    inside = (first != NO_SPAN) & (positions[:, 0] >= 0) & (positions[:, 1] < windows[:, LENGTH])
+    return np.where(inside[:, None], positions + 1, 0).astype(np.int32)
 
 
-def lesson_targets(corpus: Corpus, windows: np.ndarray) -> dict[str, np.ndarray]:
-    """What the teacher thinks of each window: `targets` [B, 2, K], counted from 1, their `shares`, and `nulls` [B].
+def soft_targets(corpus: Corpus, windows: np.ndarray) -> dict[str, np.ndarray]:
+    """A teacher's view of each window: `targets` [B, 2, K], counted from 1, their `probs`, and `no_answer_probs` [B].
 
-    The chance of the places outside a window goes to its null position.
+    The chance of the positions outside a window goes to its null position.
     """
-    assert corpus.places is not None and corpus.shares is not None and corpus.nulls is not None
+    assert corpus.positions is not None and corpus.probs is not None and corpus.no_answer_probs is not None
     examples = windows[:, EXAMPLE]
-    places, shares = corpus.places[examples] - windows[:, START, None, None], corpus.shares[examples]
-    inside = (places >= 0) & (places < windows[:, LENGTH, None, None])
-    shares = inside * shares / np.maximum(shares.sum(axis=2, keepdims=True), 1)
-    nulls = 1 - (1 - corpus.nulls[examples] / WHOLE) * shares.sum(axis=2).min(axis=1)
+    positions, probs = corpus.positions[examples] - windows[:, START, None, None], corpus.probs[examples]
+    inside = (positions >= 0) & (positions < windows[:, LENGTH, None, None])
+    probs = inside * probs / np.maximum(probs.sum(axis=2, keepdims=True), 1)
+    no_answer_probs = 1 - (1 - corpus.no_answer_probs[examples] / WHOLE) * probs.sum(axis=2).min(axis=1)
     return {
-        "targets": np.where(inside, places + 1, 1).astype(np.int32),
-        "shares": shares.astype(np.float32),
-        "nulls": nulls.astype(np.float32),
+        "targets": np.where(inside, positions + 1, 1).astype(np.int32),
+        "probs": probs.astype(np.float32),
+        "no_answer_probs": no_answer_probs.astype(np.float32),
     }
 
 
@@ -80,7 +80,9 @@ def crop(windows: np.ndarray, spans: np.ndarray, size: int, random: np.random.Ge
     return np.column_stack([windows[:, EXAMPLE], windows[:, START] + random.integers(earliest, latest + 1), lengths])
 
 
-def estrange(corpus: Corpus, windows: np.ndarray, share: float, total: int, random: np.random.Generator) -> np.ndarray:
+def sample_negative_windows(
+    corpus: Corpus, windows: np.ndarray, share: float, total: int, random: np.random.Generator
+) -> np.ndarray:
     """Move a share of the windows to anywhere in the `total` tokens of a `shuffled` corpus's contexts, and slide as
     many into the neighbouring contexts, as far as leaves some text on each side of the answer."""
     example, start, length = windows.T

@@ -5,9 +5,9 @@ import numpy as np
 from keras import ops
 
 from qanet_tf.config.settings import ModelSettings
-from qanet_tf.data.lexicon import ALPHABET_SIZE
 from qanet_tf.layers.base import Composite
 from qanet_tf.layers.tensors import MASKED, Tensor, zero_padding
+from qanet_tf.text.lexicon import ALPHABET_SIZE
 
 
 class CharCNN(Composite):

@@ -9,11 +9,11 @@ import numpy as np
 
 from qanet_tf.config.settings import ModelSettings
 from qanet_tf.data.batches import Batch, example_batch
-from qanet_tf.data.word_table import WordTable
 from qanet_tf.layers.recurrent import BiRNN, Recurrence
 from qanet_tf.layers.tensors import Tensor
 from qanet_tf.models.embed import Embed
 from qanet_tf.models.stages import Attend, Model, Point, encoder
+from qanet_tf.text.word_table import WordTable
 
 Weights = dict[str, np.ndarray]
 WORD_ROWS = "embed/word_embedding/embeddings"

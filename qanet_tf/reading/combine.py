@@ -11,11 +11,11 @@ from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import Decoding
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.files import read_examples
-from qanet_tf.data.outputs import atomic, check_new_folder, write_json
-from qanet_tf.data.tokens import Tokenizer
 from qanet_tf.reading.calibration import dev_summary, score_on_dev
 from qanet_tf.reading.loading import load_run
-from qanet_tf.reading.run_folder import MEMBERS, SUMMARY, EnsembleCard, ModelCard, RunFolder
+from qanet_tf.runs.folder import MEMBERS, SUMMARY, EnsembleCard, ModelCard, RunFolder
+from qanet_tf.storage.outputs import atomic, check_new_folder, write_json
+from qanet_tf.text.tokens import Tokenizer
 
 
 def combine(paths: Sequence[Path], method: str, out_dir: Path, dev_file: Path | None, seed: int) -> dict[str, Any]:

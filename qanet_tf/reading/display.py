@@ -2,8 +2,8 @@
 
 import re
 
-from qanet_tf.data.sentences import SENTENCE_BREAK
 from qanet_tf.reading.reader import Answer
+from qanet_tf.text.sentences import SENTENCE_BREAK
 
 REACH = 200  # characters of its sentence on each side of an answer
 _BREAK = re.compile(rf"{SENTENCE_BREAK.pattern}|\n\s*\n")

@@ -8,13 +8,13 @@ from pathlib import Path
 from qanet_tf.config.backend import on_jax
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import RuntimeName
-from qanet_tf.data.cache import cache_dir
 from qanet_tf.reading.ensembles import Average, Conditional, Vote, member_decoding
-from qanet_tf.reading.graph_file import graph_key, load_graph, save_graph
-from qanet_tf.reading.run_folder import GRAPH, MEMBERS, EnsembleCard, RunFolder
 from qanet_tf.reading.runs import ProbabilityRun, Run
 from qanet_tf.reading.runtimes import KerasRuntime, OnnxRuntime, Runtime
 from qanet_tf.reading.single import SingleRun
+from qanet_tf.runs.folder import GRAPH, MEMBERS, EnsembleCard, RunFolder
+from qanet_tf.runs.graph_file import graph_key, load_graph, save_graph
+from qanet_tf.storage.cache import cache_dir
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +36,8 @@ def fast_runtime(folder: RunFolder, *, keep_in_run: bool = False) -> Runtime:
         network = folder.network()
         if on_jax():
             return KerasRuntime(network)
-        from qanet_tf.models.onnx_fusion import fused
-        from qanet_tf.models.onnx_graph import onnx_graph, serialised
+        from qanet_tf.deploying.onnx_fusion import fused
+        from qanet_tf.deploying.onnx_graph import onnx_graph, serialised
 
         log.info("Converting the model for fast reading, once.")
         _keep(place, key, graph := serialised(fused(onnx_graph(network))))

@@ -13,14 +13,14 @@ from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import DecodingOverrides, ReaderSettings, RuntimeName
 from qanet_tf.data.batches import Batch, Batcher
 from qanet_tf.data.corpus import Corpus
-from qanet_tf.data.examples import Example
-from qanet_tf.data.tokens import Tokenizer
 from qanet_tf.data.windows import cover
+from qanet_tf.formats.examples import Example
 from qanet_tf.reading.confidence import calibrated
 from qanet_tf.reading.loading import load_run
-from qanet_tf.reading.run_folder import RunFolder
 from qanet_tf.reading.runs import Run
 from qanet_tf.reading.single import SingleRun
+from qanet_tf.runs.folder import RunFolder
+from qanet_tf.text.tokens import Tokenizer
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ import numpy as np
 from qanet_tf.config.backend import cores, gpus, on_jax
 from qanet_tf.config.settings import ModelSettings
 from qanet_tf.data.batches import Batch, Padding
-from qanet_tf.data.word_table import WordTable
+from qanet_tf.text.word_table import WordTable
 
 if TYPE_CHECKING:
     from qanet_tf.models.network import Network
@@ -40,7 +40,7 @@ class Runtime(ABC):
 
 class OnnxRuntime(Runtime):
     # Rounding to 8 bits would magnify the last digit of a sum, which can change with the amount of padding.
-    padding: Padding = "own"
+    padding: Padding = "per_example"
 
     def __init__(self, graph: bytes, settings: ModelSettings, table: WordTable, *, has_null: bool) -> None:
         super().__init__(settings, table, has_null=has_null)
@@ -70,14 +70,14 @@ class KerasRuntime(Runtime):
     def __init__(self, network: "Network", *, xla: bool = False, frozen: bool = True) -> None:
         super().__init__(network.settings, network.table, has_null=network.has_null)
         self.network, self._frozen, self._compiled = network, frozen, _once(self._compile)
-        self.padding = "much" if xla or on_jax() else "little"
+        self.padding = "coarse" if xla or on_jax() else "fine"
         if gpus():
             self.batch_tokens = GPU_TOKENS
 
     def _compile(self) -> Callable[[Batch], np.ndarray]:
         from qanet_tf.models.compiled import compile_reading
 
-        return compile_reading(self.network, xla=self.padding == "much", frozen=self._frozen)
+        return compile_reading(self.network, xla=self.padding == "coarse", frozen=self._frozen)
 
     def logits(self, batch: Batch, *, alone: bool) -> np.ndarray:
         return self._compiled()(batch)

@@ -68,17 +68,17 @@ class SingleRun(ProbabilityRun):
             yield np.zeros(1, int)
             return
         sizes, padding = batcher.sizes(windows), batcher.padding
-        order = np.lexsort((-sizes[:, 1] * (padding != "little"), -sizes[:, 0]))
+        order = np.lexsort((-sizes[:, 1] * (padding != "fine"), -sizes[:, 0]))
         tokens = self.runtime.batch_tokens
-        if padding == "own":  # on a CPU, where cores gain more from a batch each than from sharing one
+        if padding == "per_example":  # on a CPU, where cores gain more from a batch each than from sharing one
             tokens = min(tokens, -(-len(windows) // cores()) * sizes[:, 0].max(initial=0))
         while len(order):
             largest = sizes[order[0]]
             full = batch_size or max(tokens // largest[0], 1)
             first = sizes[order[:full]]
-            like = first[:, 0] > 0.75 * largest[0] if padding == "little" else (first == largest).all(axis=1)
+            like = first[:, 0] > 0.75 * largest[0] if padding == "fine" else (first == largest).all(axis=1)
             chosen, order = np.split(order, [np.count_nonzero(like)])
-            yield np.resize(chosen, full) if padding == "much" else chosen
+            yield np.resize(chosen, full) if padding == "coarse" else chosen
 
 
 def _softmaxes(logits: np.ndarray, bounds: np.ndarray, *, has_null: bool) -> list[np.ndarray]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qanet_tf.data.examples import Example
+from qanet_tf.formats.examples import Example
 
 RESAMPLES = 1000
 QUESTION_WORDS = ("what", "when", "how", "where", "why", "which", "who", "other")

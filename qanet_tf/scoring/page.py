@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from qanet_tf.data.examples import Example
+from qanet_tf.formats.examples import Example
 from qanet_tf.scoring.breakdowns import RESAMPLES, breakdowns, confusion, first_answer, intervals, length_histogram
 from qanet_tf.scoring.metrics import question_scores
 from qanet_tf.scoring.passages import Attention, answer_spans, heat_map, highlight

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qanet_tf.data.examples import Example
+from qanet_tf.formats.examples import Example
 
 Span = tuple[int, int]
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from qanet_tf.config.errors import UserError
-from qanet_tf.data.contents import read_json
-from qanet_tf.data.examples import Example
+from qanet_tf.formats.contents import read_json
+from qanet_tf.formats.examples import Example
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qanet_tf.data.examples import Example
+from qanet_tf.formats.examples import Example
 from qanet_tf.scoring.metrics import exact_and_f1
 
 

@@ -1,4 +1,4 @@
-"""Teachers: a run of our own, or a Hugging Face reader. Each gives the places, chances and nulls of `Lessons.of`."""
+"""Teachers: a run of our own, or a Hugging Face reader. Each gives the three arrays that `SoftLabels.of` takes."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
@@ -9,14 +9,14 @@ from tqdm import tqdm
 
 from qanet_tf.config.errors import UserError
 from qanet_tf.data.corpus import Corpus
-from qanet_tf.data.examples import Example
-from qanet_tf.data.lessons import CHOICES, Lessons
-from qanet_tf.data.tokens import Tokenizer
+from qanet_tf.data.soft_labels import CHOICES, SoftLabels
 from qanet_tf.data.windows import cover, owned
+from qanet_tf.formats.examples import Example
 from qanet_tf.reading.loading import load_run
-from qanet_tf.reading.run_folder import RUN, RunFolder, run_path
 from qanet_tf.reading.runs import ProbabilityRun
+from qanet_tf.runs.folder import RUN, RunFolder, run_path
 from qanet_tf.teaching.pretrained import batch_tokens, for_inference, load_pretrained, padded
+from qanet_tf.text.tokens import Tokenizer
 
 Opinions = tuple[np.ndarray, np.ndarray, np.ndarray]
 Teacher = Callable[[Sequence[Example]], Opinions]
@@ -30,13 +30,13 @@ def load_teacher(name: str) -> Teacher:
     return RunTeacher(RunFolder.open(path)) if (path / RUN).exists() else PretrainedTeacher(name)
 
 
-def teach(teacher: Teacher, passages: dict[Example, slice]) -> Lessons:
+def teach(teacher: Teacher, passages: dict[Example, slice]) -> SoftLabels:
     """A lesson for each question, whose teacher reads only that passage of its context."""
     cut = [dataclasses.replace(example, context=example.context[part]) for example, part in passages.items()]
     parts = [teacher(cut[at : at + PART]) for at in tqdm(range(0, len(cut), PART), "Teaching", disable=None)]
-    places, chances, nulls = map(np.concatenate, zip(*parts, strict=True))
-    places += np.array([part.start for part in passages.values()])[:, None, None]
-    return Lessons.of(list(passages), places, chances, nulls)
+    positions, chances, no_answer_probs = map(np.concatenate, zip(*parts, strict=True))
+    positions += np.array([part.start for part in passages.values()])[:, None, None]
+    return SoftLabels.of(list(passages), positions, chances, no_answer_probs)
 
 
 class RunTeacher:
@@ -48,15 +48,15 @@ class RunTeacher:
 
     def __call__(self, examples: Sequence[Example]) -> Opinions:
         corpus = Corpus.of(examples, self.tokenize)
-        (places, chances), nulls = np.zeros((2, len(corpus), 2, CHOICES)), np.zeros(len(corpus))
+        (positions, chances), no_answer_probs = np.zeros((2, len(corpus), 2, CHOICES)), np.zeros(len(corpus))
         for index, probabilities in enumerate(self.run.probabilities(corpus)):
             tokens = probabilities[:, 1:] / probabilities[:, 1:].sum(axis=1, keepdims=True)
             best = np.argsort(-tokens)[:, :CHOICES]
             offsets = corpus.offsets[slice(*corpus.contexts[index])].T
-            places[index, :, : best.shape[1]] = np.take_along_axis(offsets, best, axis=1)
+            positions[index, :, : best.shape[1]] = np.take_along_axis(offsets, best, axis=1)
             chances[index, :, : best.shape[1]] = np.take_along_axis(tokens, best, axis=1)
-            nulls[index] = probabilities[:, 0].mean()
-        return places, chances, nulls
+            no_answer_probs[index] = probabilities[:, 0].mean()
+        return positions, chances, no_answer_probs
 
 
 class PretrainedTeacher:
@@ -107,32 +107,32 @@ class PretrainedTeacher:
         return _joined(example, len(examples), characters, odds, totals)
 
     def _read(self, rows: list[np.ndarray], context_starts: np.ndarray, ranges: np.ndarray) -> tuple[object, ...]:
-        """Within each row's range, against no answer: the best log-odds, their places, and the log of the total."""
+        """Within each row's range, against no answer: the best log-odds, their positions, and the log of the total."""
         import torch
 
         def on_device(array: np.ndarray) -> torch.Tensor:
             return torch.from_numpy(array).to(self.model.device, non_blocking=True)
 
         ids = on_device(padded(rows, self.tokenizer.pad_token_id))
-        places = torch.arange(ids.shape[1], device=ids.device)
+        positions = torch.arange(ids.shape[1], device=ids.device)
         sizes, middle, low, high = on_device(np.array([[*map(len, rows)], context_starts, *ranges.T]))[..., None]
-        types = {"token_type_ids": (places >= middle).long()} if self.has_types else {}
-        output = self.model(input_ids=ids, attention_mask=(places < sizes).long(), **types)
+        types = {"token_type_ids": (positions >= middle).long()} if self.has_types else {}
+        output = self.model(input_ids=ids, attention_mask=(positions < sizes).long(), **types)
         logits = torch.stack([output.start_logits, output.end_logits], dim=1).float()  # [B, 2, T]
-        odds = (logits - logits[..., :1]).masked_fill(((places < low) | (places >= high))[:, None], -torch.inf)
+        odds = (logits - logits[..., :1]).masked_fill(((positions < low) | (positions >= high))[:, None], -torch.inf)
         return *odds.topk(CHOICES), odds.logsumexp(dim=2)
 
 
-def _joined(example: np.ndarray, count: int, places: np.ndarray, odds: np.ndarray, totals: np.ndarray) -> Opinions:
+def _joined(example: np.ndarray, count: int, positions: np.ndarray, odds: np.ndarray, totals: np.ndarray) -> Opinions:
     """Each example's opinion, from those of its windows."""
     total = np.full((count, 2), -np.inf)
     np.logaddexp.at(total, example, totals)
     chances = np.exp(odds - total[example, :, None])
-    best_places, best_chances = np.zeros((2, count, 2, CHOICES))
+    best_positions, best_chances = np.zeros((2, count, 2, CHOICES))
     owner = np.repeat(example, CHOICES)
     rank = np.arange(len(owner)) - owner.searchsorted(owner)
     for side in range(2):
         order = np.lexsort((-chances[:, side].ravel(), owner))[rank < CHOICES]
         at = owner[order], side, rank[rank < CHOICES]
-        best_places[at], best_chances[at] = places[:, side].ravel()[order], chances[:, side].ravel()[order]
-    return best_places, best_chances, np.exp(-np.logaddexp(0, total)).mean(axis=1)
+        best_positions[at], best_chances[at] = positions[:, side].ravel()[order], chances[:, side].ravel()[order]
+    return best_positions, best_chances, np.exp(-np.logaddexp(0, total)).mean(axis=1)

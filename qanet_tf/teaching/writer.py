@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from qanet_tf.data.examples import Example
-from qanet_tf.data.sentences import SENTENCE_BREAK
+from qanet_tf.formats.examples import Example
 from qanet_tf.teaching.pretrained import batch_tokens, for_inference, has_bfloat16, load_pretrained, padded
+from qanet_tf.text.sentences import SENTENCE_BREAK
 
 log = logging.getLogger(__name__)
 

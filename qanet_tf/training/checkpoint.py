@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from qanet_tf.config.errors import UserError
-from qanet_tf.data.archive import DAMAGE, load_arrays, save_arrays
+from qanet_tf.storage.archive import DAMAGE, load_arrays, save_arrays
 from qanet_tf.training.learner import Learner
 from qanet_tf.training.schedule import Budget
 

@@ -19,10 +19,10 @@ from qanet_tf.data.order import TrainingBatches
 from qanet_tf.data.prepared import Prepared
 from qanet_tf.data.windows import LENGTH
 from qanet_tf.models.network import Network, seed_weights
-from qanet_tf.reading.run_folder import CHECKPOINT, RunFolder
+from qanet_tf.runs.folder import CHECKPOINT, RunFolder
 from qanet_tf.training.checkpoint import restore_checkpoint, save_checkpoint
 from qanet_tf.training.engine import Engine
-from qanet_tf.training.judge import Judge
+from qanet_tf.training.evaluator import Evaluator
 from qanet_tf.training.learner import Learner
 from qanet_tf.training.monitor import Monitor
 from qanet_tf.training.schedule import Budget, learning_rate
@@ -57,16 +57,16 @@ class Training:
         if base:
             warm_start(self.network, base)
         self.learner = Learner(self.network, job.train)
-        padding: Padding = "much" if self.engine.xla else "little"
+        padding: Padding = "coarse" if self.engine.xla else "fine"
         batcher = Batcher(data.train, data.table, job.model, padding, with_vectors=not self.engine.holds_table)
         self.batches = TrainingBatches(batcher, job.train, has_null=has_null)
         self.engine.compile(self.learner, self.batches)
 
     def fit(self, folder: RunFolder, started: float, *, chief: bool) -> dict[str, Any]:
         """Train to the end of the budget, from the folder's checkpoint if it has one. Only the chief writes."""
-        judge = Judge(self.learner, self.data, folder, xla=self.engine.xla)
-        budget = Budget(self.settings, self.batches.steps_per_epoch, started, judge.closing_tokens, not on_jax())
-        judge.best_f1 = restore_checkpoint(folder.path / CHECKPOINT, self.learner, budget)
+        evaluator = Evaluator(self.learner, self.data, folder, xla=self.engine.xla)
+        budget = Budget(self.settings, self.batches.steps_per_epoch, started, evaluator.closing_tokens, not on_jax())
+        evaluator.best_f1 = restore_checkpoint(folder.path / CHECKPOINT, self.learner, budget)
         if not math.isclose(self.engine.agree([budget.step])[0], budget.step):
             raise UserError(f"the workers resume from different steps. Put {folder.path} on a disk that all share.")
         where = f"{'GPU' if gpus() else 'CPU'}, {'JAX' if on_jax() else 'TensorFlow'}, {self.engine.policy}"
@@ -83,13 +83,13 @@ class Training:
 
         try:
             with contextlib.closing(Monitor(folder.path / "logs", budget)) as monitor:
-                self._loop(folder, budget, judge, monitor)
-                scores = judge.close(budget, monitor)
+                self._loop(folder, budget, evaluator, monitor)
+                scores = evaluator.close(budget, monitor)
         except KeyboardInterrupt:
             log.warning("Stopped at step %d. Run the same command again to go on.", budget.step)
             raise
         except FloatingPointError:
-            kept = "The best weights so far are kept." if judge.best_f1 > -math.inf else "No weights were saved."
+            kept = "The best weights so far are kept." if evaluator.best_f1 > -math.inf else "No weights were saved."
             raise UserError(
                 f"the loss became NaN or infinite by step {budget.step}. {kept} Train into a new --out_dir with "
                 "a lower --learning_rate, more --warmup_steps or --precision=float32."
@@ -105,17 +105,17 @@ class Training:
             "device": where,
         }
 
-    def _loop(self, folder: RunFolder, budget: Budget, judge: Judge, monitor: Monitor) -> None:
+    def _loop(self, folder: RunFolder, budget: Budget, evaluator: Evaluator, monitor: Monitor) -> None:
         saved = budget.elapsed, budget.progress
         with _stop_requests() as stop:
             for loss, rate, seconds, stopping in self._steps(budget, stop):
                 monitor.step(loss, rate, self.settings.batch_size, seconds)
                 if budget.step % self.settings.eval_steps == 0 and budget.progress < 1:
-                    judge.keep_if_best(monitor)
+                    evaluator.keep_if_best(monitor)
                     saved = -math.inf, 0
                 due = budget.elapsed - saved[0] > SAVE_SECONDS or budget.progress - saved[1] > SAVE_SHARE
                 if stopping or due or budget.progress >= 1:
-                    save_checkpoint(folder.path / CHECKPOINT, self.learner, budget, judge.best_f1)
+                    save_checkpoint(folder.path / CHECKPOINT, self.learner, budget, evaluator.best_f1)
                     saved = budget.elapsed, budget.progress
                 if stopping:
                     raise KeyboardInterrupt

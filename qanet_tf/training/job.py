@@ -13,12 +13,12 @@ import filelock
 
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import DataSettings, Decoding, JobSettings, TrainSettings
-from qanet_tf.data.archive import checksum
-from qanet_tf.data.cache import digest
 from qanet_tf.data.corpus import NO_SPAN
-from qanet_tf.data.outputs import PARTIAL, atomic, remove, write_json
 from qanet_tf.data.prepared import Prepared, Sources
-from qanet_tf.reading.run_folder import CHECKPOINT, RUN, SUMMARY, WEIGHTS, WORDS, ModelCard, RunFolder
+from qanet_tf.runs.folder import CHECKPOINT, RUN, SUMMARY, WEIGHTS, WORDS, ModelCard, RunFolder
+from qanet_tf.storage.archive import checksum
+from qanet_tf.storage.cache import digest
+from qanet_tf.storage.outputs import PARTIAL, atomic, remove, write_json
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from qanet_tf.config.settings import TrainSettings
 from qanet_tf.data.batches import Batch
 from qanet_tf.layers.tensors import Tensor
 from qanet_tf.models.network import Network, Weights
-from qanet_tf.training.losses import lesson_loss, span_loss
+from qanet_tf.training.losses import soft_label_loss, span_loss
 from qanet_tf.training.muon import StackedMuon
 
 MUON_SMALLEST = 32  # a narrower matrix, such as an output layer, is left to Adam
@@ -57,11 +57,13 @@ class Learner:
             value if id(variable) in kept else ops.cast(batch["seed"] + np.array([index, 0], np.int32), variable.dtype)
             for index, (variable, value) in enumerate(zip(self.fixed, fixed, strict=True))
         ]
-        inputs = {name: array for name, array in batch.items() if name not in ("seed", "targets", "shares", "nulls")}
+        inputs = {
+            name: array for name, array in batch.items() if name not in ("seed", "targets", "probs", "no_answer_probs")
+        }
         (logits, _), updated = self.network.stateless_call(trained, seeded, inputs, training=True)
         weight = self.settings.unanswerable_weight * self.network.has_null
         losses = (
-            lesson_loss(logits, batch, weight) if "shares" in batch else span_loss(logits, batch["targets"], weight)
+            soft_label_loss(logits, batch, weight) if "probs" in batch else span_loss(logits, batch["targets"], weight)
         )
         loss = ops.sum(losses) / self.settings.batch_size
         share = ops.cast(ops.shape(losses)[0], "float32") / self.settings.batch_size

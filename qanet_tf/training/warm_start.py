@@ -6,9 +6,9 @@ from collections import defaultdict
 import numpy as np
 
 from qanet_tf.config.errors import UserError
-from qanet_tf.data.word_table import UNKNOWN
 from qanet_tf.models.network import WORD_ROWS, Network
-from qanet_tf.reading.run_folder import RunFolder
+from qanet_tf.runs.folder import RunFolder
+from qanet_tf.text.word_table import UNKNOWN
 
 log = logging.getLogger(__name__)
 

@@ -82,5 +82,5 @@ def test_foreign_windows_hold_other_text_and_slid_ones_keep_their_answer():
     kinds = []
     for context, question, (first, _) in zip(batch["context"], batch["question"], batch["targets"], strict=True):
         assert np.flatnonzero(context[:100] == question[2]).tolist() == [first - 1][: bool(first)]
-        kinds.append("foreign" if not first else "own" if first == 51 else "slid")
-    assert all(40 < kinds.count(kind) < 100 for kind in ("foreign", "own", "slid"))
+        kinds.append("foreign" if not first else "per_example" if first == 51 else "slid")
+    assert all(40 < kinds.count(kind) < 100 for kind in ("foreign", "per_example", "slid"))

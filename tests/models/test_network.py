@@ -30,7 +30,7 @@ def test_logits_depend_on_the_weights_and_not_on_padding_or_neighbours(flags):
     copy = Network(narrow(*flags), TABLE, has_null=True)
     copy.assign(network.arrays())
 
-    together = logits(copy, WINDOWS, padding="much")
+    together = logits(copy, WINDOWS, padding="coarse")
     for row in (0, 2):
         places = 1 + CORPUS.context_lengths[row]
         alone = logits(network, WINDOWS[[row]])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from qanet_tf.data.examples import Example
+from qanet_tf.formats.examples import Example
 from qanet_tf.scoring import breakdowns
 
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from qanet_tf.data.examples import Example
+from qanet_tf.formats.examples import Example
 from qanet_tf.scoring.metrics import exact_and_f1, normalize, score
 
 BERT = {

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qanet_tf.data.examples import Example
+from qanet_tf.formats.examples import Example
 from qanet_tf.scoring.passages import answer_spans, heat_map, highlight, locate
 
 

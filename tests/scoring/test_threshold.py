@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qanet_tf.data.examples import Example
+from qanet_tf.formats.examples import Example
 from qanet_tf.scoring.threshold import best_threshold
 
 # (gold answers, F1 of answering "red fox", F1 of abstaining)

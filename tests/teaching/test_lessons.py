@@ -3,11 +3,11 @@ import json
 import numpy as np
 import pytest
 
-from qanet_tf.data.examples import Example
-from qanet_tf.data.lessons import Lessons
-from qanet_tf.data.windows import lesson_targets
+from qanet_tf.data.soft_labels import SoftLabels
+from qanet_tf.data.windows import soft_targets
+from qanet_tf.formats.examples import Example
 from qanet_tf.teaching.teachers import teach
-from qanet_tf.training.losses import GUESS_WEIGHT, lesson_loss, span_loss
+from qanet_tf.training.losses import GUESS_WEIGHT, soft_label_loss, span_loss
 from tests.layers.formulas import softmax
 from tests.support import assert_refused, tokenizer
 
@@ -19,31 +19,31 @@ EXAMPLES = [Example("", "Who?", TEXT), Example("", "What?", TEXT, ("mill",), 20)
 
 
 def dense(corpus, windows):
-    """[B, 2, 1 + 5] shares, and [B] nulls."""
-    wanted = lesson_targets(corpus, np.array(windows))
-    return (np.eye(6)[wanted["targets"]] * wanted["shares"][..., None]).sum(axis=2), wanted["nulls"]
+    """[B, 2, 1 + 5] probs, and [B] no_answer_probs."""
+    wanted = soft_targets(corpus, np.array(windows))
+    return (np.eye(6)[wanted["targets"]] * wanted["probs"][..., None]).sum(axis=2), wanted["no_answer_probs"]
 
 
 @pytest.fixture
 def lessons(tmp_path):
-    Lessons.of(EXAMPLES, PLACES, CHANCES, np.full(3, 0.2)).save(tmp_path / "lessons")
-    return Lessons.load(tmp_path / "lessons")
+    SoftLabels.of(EXAMPLES, PLACES, CHANCES, np.full(3, 0.2)).save(tmp_path / "lessons")
+    return SoftLabels.load(tmp_path / "lessons")
 
 
 def test_a_teachers_characters_become_tokens_and_a_label_takes_half(lessons):
     corpus = lessons.corpus([EXAMPLES[1], Example("", "Did what?", TEXT, ("built",), 10)], set(), tokenizer("en"))
-    shares, nulls = dense(corpus, [[example, 0, 5] for example in range(4)])
-    np.testing.assert_allclose(shares[0, :, 1:], [[0.8, 0.2, 0, 0, 0], [0.4, 0.6, 0, 0, 0]], atol=0.01)
-    np.testing.assert_allclose(shares[1, :, 1:], [[0.4, 0.1, 0, 0, 0.5], [0.2, 0.3, 0, 0, 0.5]], atol=0.01)
-    np.testing.assert_allclose(shares[3, :, 1:], [[0, 0, 1, 0, 0]] * 2)
-    np.testing.assert_allclose(nulls, [0.2, 0, 1, 0], atol=0.01)
+    probs, no_answer_probs = dense(corpus, [[example, 0, 5] for example in range(4)])
+    np.testing.assert_allclose(probs[0, :, 1:], [[0.8, 0.2, 0, 0, 0], [0.4, 0.6, 0, 0, 0]], atol=0.01)
+    np.testing.assert_allclose(probs[1, :, 1:], [[0.4, 0.1, 0, 0, 0.5], [0.2, 0.3, 0, 0, 0.5]], atol=0.01)
+    np.testing.assert_allclose(probs[3, :, 1:], [[0, 0, 1, 0, 0]] * 2)
+    np.testing.assert_allclose(no_answer_probs, [0.2, 0, 1, 0], atol=0.01)
     assert corpus.answers.tolist() == [[0, 1], [4, 4], [-1, -1], [2, 2]]
 
 
 def test_what_lies_outside_a_window_counts_as_no_answer(lessons):
-    shares, nulls = dense(lessons.corpus([], set(), tokenizer("en")), [[1, 2, 3], [0, 2, 3]])
-    np.testing.assert_allclose(shares[0, :, 3], 0.5, atol=0.01)
-    np.testing.assert_allclose(nulls, [0.5, 1], atol=0.01)
+    probs, no_answer_probs = dense(lessons.corpus([], set(), tokenizer("en")), [[1, 2, 3], [0, 2, 3]])
+    np.testing.assert_allclose(probs[0, :, 3], 0.5, atol=0.01)
+    np.testing.assert_allclose(no_answer_probs, [0.5, 1], atol=0.01)
 
 
 def test_paragraphs_that_are_set_aside_are_not_taught(lessons):
@@ -53,22 +53,24 @@ def test_paragraphs_that_are_set_aside_are_not_taught(lessons):
 
 def test_the_loss_is_the_cross_entropy_with_the_teacher():
     logits = np.random.default_rng(0).normal(size=(1, 1, 2, 4)).astype("float32")
-    batch = {"targets": np.array([[[1, 3], [2, 3]]], "int32"), "shares": np.array([[[0.7, 0.3]] * 2], "float32")}
+    batch = {"targets": np.array([[[1, 3], [2, 3]]], "int32"), "probs": np.array([[[0.7, 0.3]] * 2], "float32")}
     p, teacher = softmax(logits[0, 0]), np.array([[0.7, 0, 0.3], [0, 0.7, 0.3]])
     joint = -(np.hstack([[[0.25]] * 2, 0.75 * teacher]) * np.log(p)).sum()
     guess = -(teacher * np.log(softmax(logits[0, 0, :, 1:]))).sum()
-    loss = lesson_loss(logits, batch | {"nulls": np.array([0.25], "float32")}, 1.0)
+    loss = soft_label_loss(logits, batch | {"no_answer_probs": np.array([0.25], "float32")}, 1.0)
     assert float(loss[0]) == pytest.approx(joint + GUESS_WEIGHT * 0.25 * guess, rel=1e-5)
 
-    sure = batch | {"shares": np.array([[[1, 0]] * 2], "float32"), "nulls": np.zeros(1, "float32")}
-    np.testing.assert_allclose(lesson_loss(logits, sure, 1.0), span_loss(logits, sure["targets"][..., 0], 1.0), 1e-5)
+    sure = batch | {"probs": np.array([[[1, 0]] * 2], "float32"), "no_answer_probs": np.zeros(1, "float32")}
+    np.testing.assert_allclose(
+        soft_label_loss(logits, sure, 1.0), span_loss(logits, sure["targets"][..., 0], 1.0), 1e-5
+    )
 
 
 def test_a_run_teaches_another(qanet, tiny, trained, sample, tmp_path):
     lessons = tmp_path / "lessons.npz"
     assert qanet("teach", f"--train_files={sample}/train.json", f"--teacher={trained}", f"--output={lessons}")[0] == 0
-    taught = Lessons.load(lessons)
-    assert 0.5 < taught.shares.max(axis=2).mean() / 255 < 1
+    taught = SoftLabels.load(lessons)
+    assert 0.5 < taught.probs.max(axis=2).mean() / 255 < 1
     flags = f"--lessons={lessons}", "--window=24", "--max_steps=120", f"--out_dir={tmp_path}/run"
     summary = json.loads(qanet(*tiny, *flags)[1])
     assert summary["dev_f1"] > 40
@@ -77,12 +79,12 @@ def test_a_run_teaches_another(qanet, tiny, trained, sample, tmp_path):
 
 def test_a_teacher_that_reads_a_passage_points_into_the_whole_context():
     def first_word(examples):
-        places = np.array([[[0] * 4, [example.context.index(" ")] * 4] for example in examples], float)
-        return places, np.full(places.shape, 0.25), np.zeros(len(examples))
+        positions = np.array([[[0] * 4, [example.context.index(" ")] * 4] for example in examples], float)
+        return positions, np.full(positions.shape, 0.25), np.zeros(len(examples))
 
     taught = teach(first_word, {EXAMPLES[0]: slice(10, 19)})
     assert taught.examples == EXAMPLES[:1]
-    assert TEXT[slice(*taught.places[0, :, 0])] == "built"
+    assert TEXT[slice(*taught.positions[0, :, 0])] == "built"
 
 
 def test_earlier_lessons_are_kept_and_only_new_questions_are_taught(qanet, trained, lessons, tmp_path):
@@ -90,10 +92,10 @@ def test_earlier_lessons_are_kept_and_only_new_questions_are_taught(qanet, train
     (tmp_path / "more.csv").write_text("\n".join(["question,context,answer", *rows]))
     command = "teach", f"--train_files={tmp_path}/more.csv", f"--teacher={trained}"
     assert qanet(*command, f"--lessons={tmp_path}/lessons", f"--output={tmp_path}/all")[0] == 0
-    both = Lessons.load(tmp_path / "all")
+    both = SoftLabels.load(tmp_path / "all")
     assert [example.question for example in both.examples] == ["Who?", "What?", "When?", "Who built it?"]
-    np.testing.assert_array_equal(both.shares[:3], lessons.shares)
-    assert TEXT[slice(*both.places[3, [0, 1], both.shares[3].argmax(axis=1)])] == "Ada Finch"
+    np.testing.assert_array_equal(both.probs[:3], lessons.probs)
+    assert TEXT[slice(*both.positions[3, [0, 1], both.probs[3].argmax(axis=1)])] == "Ada Finch"
     assert_refused(qanet(*command, f"--lessons={tmp_path}/all", f"--output={tmp_path}/again"), "already")
 
 

@@ -8,11 +8,11 @@ import pytest
 from tensorboardX.proto.event_pb2 import Event
 
 from qanet_tf import Reader
-from qanet_tf.data.word_table import WordTable
 from qanet_tf.models.network import WORD_ROWS, Network
-from qanet_tf.reading.run_folder import RunFolder
 from qanet_tf.reading.runtimes import KerasRuntime
-from qanet_tf.training import judge
+from qanet_tf.runs.folder import RunFolder
+from qanet_tf.text.word_table import WordTable
+from qanet_tf.training import evaluator
 from qanet_tf.training.warm_start import warm_start
 from tests.support import QUESTION, STORY, assert_refused, job_of, load, random_table, weights_of
 
@@ -63,7 +63,7 @@ def test_the_best_weights_are_kept_and_not_the_last(qanet, tiny, tmp_path, monke
         seen.append(run.runtime.network.arrays() if isinstance(run.runtime, KerasRuntime) else (run, dev))
         return run.decoding, {"f1": next(f1s), "exact": 0, "total": len(dev)}
 
-    monkeypatch.setattr(judge, "score_on_dev", scripted)
+    monkeypatch.setattr(evaluator, "score_on_dev", scripted)
     qanet(*tiny, "--max_steps=6", "--eval_steps=2", "--weight_average=0.9", f"--out_dir={tmp_path}")
     np.testing.assert_equal(weights_of(tmp_path), seen[1])
     last, dev = seen[3]

@@ -1,0 +1,1 @@
+"""All that needs both Keras and ONNX: converting, fusing, quantising and exporting."""

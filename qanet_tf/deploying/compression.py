@@ -1,0 +1,68 @@
+"""A smaller and faster copy of a run."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qanet_tf.config.backend import require_tensorflow
+from qanet_tf.config.errors import UserError
+from qanet_tf.data.batches import Batcher
+from qanet_tf.data.corpus import Corpus
+from qanet_tf.data.files import read_examples
+from qanet_tf.data.windows import cover
+from qanet_tf.reading.calibration import dev_summary, score_readings
+from qanet_tf.reading.confidence import fit_confidence
+from qanet_tf.reading.loading import load_run
+from qanet_tf.reading.runtimes import open_session
+from qanet_tf.runs.folder import GRAPH, SUMMARY, WEIGHTS, WORDS, RunFolder
+from qanet_tf.runs.graph_file import graph_key, save_graph
+from qanet_tf.storage.archive import checksum, save_arrays
+from qanet_tf.storage.outputs import atomic, check_new_folder, write_json
+from qanet_tf.text.tokens import Tokenizer
+from qanet_tf.text.word_table import WordTable, quantise
+
+PROJECTION = "embed/project/kernel"
+RANGE_WINDOWS = 128  # whose activations give the ranges
+
+
+def compress(source: RunFolder, dev_file: Path, out_dir: Path) -> dict[str, Any]:
+    """Write the copy, and return its summary."""
+    check_new_folder(out_dir)
+    card, summary, (table, weights) = source.model_card(), source.summary(), folded(*source.parts)
+    dev = Corpus.of(read_examples(dev_file, "answers"), Tokenizer(source.language))
+    windows = cover(dev.lengths_to_read, card.settings.window)
+    if not len(windows):
+        raise UserError(f"{dev_file}: every question or its context is empty.")
+    require_tensorflow("compressing")
+    from qanet_tf.deploying.onnx_fusion import fused
+    from qanet_tf.deploying.onnx_graph import onnx_graph, serialised
+    from qanet_tf.deploying.onnx_int8 import quantised
+
+    with atomic(out_dir) as partial:
+        table.save(partial / WORDS)
+        save_arrays(partial / WEIGHTS, {name: array.astype(np.float16) for name, array in weights.items()})
+        card = dataclasses.replace(card, words=checksum(partial / WORDS))
+        folder = dataclasses.replace(source, path=partial, card=card)
+        network, batcher = folder.network(), Batcher(dev, table, card.settings)
+        batches = (batcher(window[None]) for window in np.random.default_rng(0).permutation(windows)[:RANGE_WINDOWS])
+        graph = quantised(fused(onnx_graph(network)), batches, open_session)
+        save_graph(partial / GRAPH, graph_key(card.settings, folder.parts[1]), serialised(graph))
+        readings = load_run(folder).read(dev)
+        decoding, scores = score_readings(readings, folder.decoding, dev)
+        dataclasses.replace(folder, decoding=decoding, confidence=fit_confidence(dev, readings)).write()
+        summary |= {"parameters": network.parameters()} | dev_summary(scores)
+        write_json(partial / SUMMARY, summary, indent=2)
+    return summary
+
+
+def folded(table: WordTable, weights: dict[str, np.ndarray]) -> tuple[WordTable, dict[str, np.ndarray]]:
+    """For a projection U·S·Vᵀ that narrows the vectors, the table takes U·Vᵀ, and the projection keeps V·S·Vᵀ."""
+    projection = weights[PROJECTION].astype(np.float32)
+    if table.width <= projection.shape[1]:
+        return table, weights
+    u, s, vt = np.linalg.svd(projection, full_matrices=False)
+    # Unlike the whole projection, that leaves the channels of like size, which suits 8 bits and word dropout.
+    vectors = table.vectors(np.arange(table.size)) @ (u @ vt)
+    return WordTable(table.words, table.rows, *quantise(vectors)), weights | {PROJECTION: (vt.T * s) @ vt}

@@ -1,0 +1,150 @@
+"""The run folder: JSON and plain arrays, with all that is needed to load a model or an ensemble."""
+
+import contextlib
+import dataclasses
+import functools
+import json
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from qanet_tf.config.backend import share_cores
+from qanet_tf.config.errors import UserError
+from qanet_tf.config.settings import Decoding, ModelSettings
+from qanet_tf.storage.archive import DAMAGE, checksum, load_arrays
+from qanet_tf.storage.outputs import write_json
+from qanet_tf.text.word_table import WordTable
+
+if TYPE_CHECKING:
+    from qanet_tf.models.network import Network
+
+FORMAT = 2  # format 1 has fewer settings, whose defaults give its models, and no graph
+RUN, SUMMARY, WEIGHTS, GRAPH, CHECKPOINT = "run.json", "summary.json", "weights.npz", "graph.npz", "checkpoint.npz"
+WORDS, MEMBERS = "words", "members"
+PARTS = RUN, SUMMARY, WEIGHTS, GRAPH, WORDS, MEMBERS
+BUNDLED = Path(__file__).resolve().parents[1] / "bundled"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelCard:
+    """`training` is all that decided the weights, and tells one run from another. `words` is the table's checksum."""
+
+    settings: ModelSettings
+    has_null: bool
+    words: int
+    training: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnsembleCard:
+    """Member i is the run folder members/i."""
+
+    method: str
+    weights: list[float]
+    seed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunFolder:
+    """A folder and the content of its run.json, which describes either a model or an ensemble."""
+
+    path: Path
+    language: str
+    decoding: Decoding
+    card: ModelCard | EnsembleCard
+    confidence: list[float] | None = None  # the weights that calibrate its scores
+
+    @classmethod
+    def open(cls, path: Path | None) -> Self:
+        path = run_path(path)
+        if not (path / RUN).is_file():
+            cause = f"it has no {RUN}" if path.exists() else "no such folder"
+            raise UserError(f"{path} is not a run folder: {cause}. `qanet train --out_dir=RUN` makes one.")
+        with _damage_named(path):
+            saved = json.loads((path / RUN).read_bytes())
+            version = saved["format"]
+            if version <= FORMAT:
+                card: ModelCard | EnsembleCard
+                if "model" in saved:
+                    card = ModelCard(**saved["model"] | {"settings": ModelSettings(**saved["model"]["settings"])})
+                else:
+                    card = EnsembleCard(**saved["ensemble"])
+                decoding, confidence = Decoding(**saved["decoding"]), saved.get("confidence")
+                return cls(path=path, language=saved["language"], decoding=decoding, card=card, confidence=confidence)
+        raise UserError(f"{path} has format {version}, and this release reads up to {FORMAT}. Upgrade qanet-tf.")
+
+    def write(self) -> None:
+        saved: dict[str, Any] = {
+            "format": FORMAT,
+            "language": self.language,
+            "decoding": dataclasses.asdict(self.decoding),
+        }
+        saved["confidence"] = self.confidence
+        saved["model" if isinstance(self.card, ModelCard) else "ensemble"] = dataclasses.asdict(self.card)
+        write_json(self.path / RUN, saved, indent=2)
+
+    def summary(self) -> dict[str, Any]:
+        if not (self.path / SUMMARY).exists():
+            raise UserError(f"{self.path} has not finished training. Run its `qanet train` command again.")
+        with _damage_named(self.path):
+            return dict(json.loads((self.path / SUMMARY).read_bytes()))
+
+    def copy_to(self, target: Path) -> None:
+        """Copy the run without its logs."""
+        target.mkdir(parents=True)
+        for name in PARTS:
+            if (source := self.path / name).exists():
+                (shutil.copytree if source.is_dir() else shutil.copyfile)(source, target / name)
+
+    def model_card(self) -> ModelCard:
+        if not isinstance(self.card, ModelCard):
+            raise UserError(f"{self.path} is an ensemble. Choose one of the runs in {self.path / MEMBERS}.")
+        return self.card
+
+    @functools.cached_property
+    def parts(self) -> tuple[WordTable, dict[str, np.ndarray]]:
+        """A single model's word table and weights, checked against their checksums."""
+        card = self.model_card()
+        if not (self.path / WEIGHTS).exists() and not (self.path / SUMMARY).exists():
+            raise UserError(f"{self.path} has no weights yet. Run its `qanet train` command again to finish it.")
+        with _damage_named(self.path):
+            if checksum(self.path / WORDS) != card.words:
+                raise ValueError("its word table has a wrong checksum")
+            return WordTable.load(self.path / WORDS), load_arrays(self.path / WEIGHTS)
+
+    def network(self) -> "Network":
+        card, (table, weights) = self.model_card(), self.parts
+        share_cores()
+        from qanet_tf.models.network import Network
+
+        with _damage_named(self.path):
+            network = Network(card.settings, table, has_null=card.has_null)
+            shapes = {name: tuple(variable.shape) for name, variable in network.named_variables().items()}
+            if shapes != {name: array.shape for name, array in weights.items()}:
+                raise ValueError(f"{WEIGHTS} does not fit the model that {RUN} describes")
+            network.assign(weights)
+        return network
+
+
+@contextlib.contextmanager
+def _damage_named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE as error:
+        cause = f"{RUN} lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise UserError(f"{path} is damaged: {cause}. Copy it again, or train a new run.") from error
+
+
+def run_path(path: Path | None) -> Path:
+    """None is the bundled reader, and so is "bundled", unless a run here has that name."""
+    return BUNDLED if path is None or (str(path) == BUNDLED.name and not (path / RUN).exists()) else path
+
+
+def run_files(path: Path | None) -> list[Path]:
+    """The files that the run at `path` consists of, which no output may replace."""
+    path = run_path(path)
+    return [file for name in (*PARTS, CHECKPOINT) for file in (path / name, *(path / name).rglob("*"))]

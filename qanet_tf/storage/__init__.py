@@ -1,0 +1,1 @@
+"""Files on disk: atomic writes, archives of arrays, the cache and downloads."""

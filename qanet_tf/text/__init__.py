@@ -1,0 +1,1 @@
+"""Text as a model meets it: tokens, their features and word vectors."""
