@@ -59,9 +59,17 @@ def sample(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def tiny(sample):
+def sample_flags(sample, tmp_path_factory):
+    """The flag that gives the sample's files. They are in a flagfile, so that a test's own files replace them."""
+    path = tmp_path_factory.mktemp("flags") / "sample.flags"
+    path.write_text(f"--train_file={sample}/train.json\n--dev_file={sample}/dev.json\n--vectors=none\n")
+    return f"--flagfile={path}"
+
+
+@pytest.fixture(scope="session")
+def tiny(sample_flags):
     """The arguments that train a tiny model on the sample, but for its budget and its folder."""
-    return ["train", *TINY, f"--train_file={sample}/train.json", f"--dev_file={sample}/dev.json", "--vectors=none"]
+    return ["train", *TINY, sample_flags]
 
 
 @pytest.fixture(scope="session")
