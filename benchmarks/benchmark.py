@@ -17,8 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from qanet_tf.config.backend import cores
 from qanet_tf.config.command import run_command
+from qanet_tf.config.cores import cores
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import Settings, setting
 from qanet_tf.config.flags import parse_flags

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from qanet_tf.config.backend import cores
+from qanet_tf.config.cores import cores
 from qanet_tf.reading.spans import search
 from qanet_tf.storage.outputs import atomic
 

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from results import markdown, shown, spread
 
-from qanet_tf.config.backend import cores
 from qanet_tf.config.command import run_command
+from qanet_tf.config.cores import cores
 from qanet_tf.config.fields import Settings, setting
 from qanet_tf.data.files import read_examples
 from qanet_tf.formats.examples import Example

@@ -11,11 +11,8 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
+from qanet_tf.config.cores import cores
 from qanet_tf.config.errors import UserError
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def own_process(*, xla: bool = False) -> None:

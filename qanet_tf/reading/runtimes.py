@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qanet_tf.config.backend import cores, gpus, on_jax
+from qanet_tf.config.backend import gpus, on_jax
+from qanet_tf.config.cores import cores
 from qanet_tf.config.settings import ModelSettings
 from qanet_tf.data.batches import Batch, Padding
 from qanet_tf.text.word_table import WordTable

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from qanet_tf.config.backend import cores
+from qanet_tf.config.cores import cores
 from qanet_tf.config.settings import Decoding
 from qanet_tf.data.batches import Batcher
 from qanet_tf.data.corpus import Corpus

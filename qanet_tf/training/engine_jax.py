@@ -10,7 +10,8 @@ import jax
 import keras
 import numpy as np
 
-from qanet_tf.config.backend import cores, gpus
+from qanet_tf.config.backend import gpus
+from qanet_tf.config.cores import cores
 from qanet_tf.data.batches import Batch
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.layers.tensors import Tensor

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from qanet_tf.config.backend import cores, gpus
+from qanet_tf.config.backend import gpus
+from qanet_tf.config.cores import cores
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import JobSettings
 from qanet_tf.data.batches import Batch
