@@ -44,6 +44,12 @@ def test_it_answers_unless_asked_to_abstain_and_its_score_is_low_where_it_should
     assert [Reader.load(abstain=True).answer(QUESTION, text).text for text in (ELSEWHERE, STORY)] == ["", "Tressany"]
 
 
+def test_answers_from_different_texts_sort_by_their_score():
+    none, found = Reader.load(abstain=True).answer_many([(QUESTION, ELSEWHERE), (QUESTION, STORY)])
+    assert (bool(none), none.score, bool(found)) == (False, 0, True)
+    assert found.no_answer < 0.1 < 0.5 < min(found.score, none.no_answer)
+
+
 def test_it_finds_the_answer_in_a_long_document(reader):
     assert reader.answer(QUESTION, ELSEWHERE * 300 + STORY + " " + ELSEWHERE * 200).text == "Tressany"
 

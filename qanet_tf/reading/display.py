@@ -17,7 +17,7 @@ def one_line(text: str) -> str:
 
 def in_sentence(answer: Answer, context: str, *, styled: bool) -> str:
     on, off, dim, plain = (_HIGHLIGHT, _PLAIN, _DIM, _PLAIN) if styled else ("[", "]", "", "")
-    score = f"  {dim}({answer.score:.2f}){plain}"
+    score = f"  {dim}({answer.score if answer else answer.no_answer:.2f}){plain}"
     if not answer.text:
         return f"The text seems to hold no answer.{score}"
     low, high = max(answer.start - REACH, 0), answer.end + REACH

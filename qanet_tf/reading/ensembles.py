@@ -100,5 +100,8 @@ class Vote(Ensemble):
         blank = len(readings) - len(answering) + draw.choice((-0.01, 0.01))
         others = [span[:2] for span in sorted((s for r in readings for s in r.spans), key=lambda span: -span.score)]
         ranked = sorted(luck, key=lambda span: (-votes[span], -favourites[span], luck[span]))
-        spans = [Span(*span, votes[span] / len(readings)) for span in list(dict.fromkeys(ranked + others))[:k]]
+        spans: list[Span] = []
+        for span in (Span(*each, votes[each] / len(readings)) for each in ranked + others):
+            if len(spans) < k and not any(map(span.overlaps, spans)):
+                spans.append(span)
         return Reading(spans, max(blank, 0) / (max(blank, 0) + votes[ranked[0]]))

@@ -25,12 +25,19 @@ from qanet_tf.text.tokens import Tokenizer
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """`context[start:end] == text`. No answer is the empty text, scored by the probability that there is none."""
+    """`context[start:end] == text`, and `score` is the chance that this text is the answer.
+
+    `no_answer` is the chance that the context holds none. The empty answer is false, and its score is 0.
+    """
 
     text: str
     start: int
     end: int
     score: float
+    no_answer: float
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
 
 
 class Reader:
@@ -64,11 +71,28 @@ class Reader:
 
     def answer_many(self, pairs: Iterable[tuple[str, str]], batch_size: int | None = None) -> list[Answer]:
         """An answer for each (question, context), in the same order. Much faster than one `answer` after another."""
-        return [answers[0] for answers in self._top(pairs, 1, batch_size)]
+        return [answers[0] for answers in self.top_answers_many(pairs, 1, batch_size)]
 
     def top_answers(self, question: str, context: str, k: int = 5) -> list[Answer]:
-        """The k best distinct spans, best first. Where the reader abstains, the empty answer leads them."""
-        return self._top([(question, context)], k, None)[0]
+        """Up to k answers that do not overlap, best first. Where the reader abstains, the empty answer leads them."""
+        return self.top_answers_many([(question, context)], k)[0]
+
+    def top_answers_many(
+        self, pairs: Iterable[tuple[str, str]], k: int = 5, batch_size: int | None = None
+    ) -> list[list[Answer]]:
+        """The `top_answers` of each (question, context), in the same order."""
+        for name, value in (("k", k), ("batch_size", batch_size)):
+            if value is not None and value < 1:
+                raise UserError(f"{name}={value}: it must be at least 1.")
+        corpus, results = self._corpus(pairs), []
+        for index, reading in enumerate(self.run.read(corpus, k, batch_size)):
+            context, no_answer = corpus.examples[index].context, reading.no_answer
+            answers = [Answer("", 0, 0, 0.0, no_answer)] if reading.abstains(self.run.decoding) else []
+            for (first, last, _), score in zip(reading.spans, calibrated(reading, self._confidence), strict=True):
+                start, end = corpus.characters(index, first, last)
+                answers.append(Answer(context[start:end], start, end, score, no_answer))
+            results.append(answers[:k])
+        return results
 
     def attention(self, question: str, context: str) -> tuple[list[str], list[str], np.ndarray]:
         """The question's tokens, the context's, and the weight [C, Q] that each of the latter gives the former."""
@@ -99,16 +123,3 @@ class Reader:
         if not all(isinstance(text, str) for e in examples for text in (e.question, e.context)):
             raise TypeError("a question and its context must both be str")
         return Corpus.of(examples, self.tokenizer)
-
-    def _top(self, pairs: Iterable[Sequence[str]], k: int, batch_size: int | None) -> list[list[Answer]]:
-        for name, value in (("k", k), ("batch_size", batch_size)):
-            if value is not None and value < 1:
-                raise UserError(f"{name}={value}: it must be at least 1.")
-        corpus, results = self._corpus(pairs), []
-        for index, reading in enumerate(self.run.read(corpus, k, batch_size)):
-            answers = [Answer("", 0, 0, reading.no_answer)] if reading.abstains(self.run.decoding) else []
-            for (first, last, _), score in zip(reading.spans, calibrated(reading, self._confidence), strict=True):
-                start, end = corpus.characters(index, first, last)
-                answers.append(Answer(corpus.examples[index].context[start:end], start, end, score))
-            results.append(answers[:k])
-        return results

@@ -1,6 +1,8 @@
 """From the probabilities of starts and ends to the best answer spans."""
 
 import functools
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,10 +16,13 @@ class Span(NamedTuple):
     last: int  # a token of the answer, not the one after it
     score: float
 
+    def overlaps(self, other: "Span") -> bool:
+        return self.first <= other.last and other.first <= self.last
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """The best spans of one context, best first, and the probability that none of it answers the question."""
+    """The best spans of one context, best first and not overlapping, and the probability that it holds no answer."""
 
     spans: list[Span]
     no_answer: float
@@ -44,23 +49,35 @@ def span_table(probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def search(probabilities: np.ndarray, weights: np.ndarray, k: int = 1) -> Reading:
-    """The k best of all spans. A score is a span's share of the weight of all spans and the null position together.
+    """The best span, then the best that does not overlap it, and so on up to k.
 
-    The no-answer probability sets the null position against the best span, so it is high only where no window has a
-    good one. A model with no null position gives 1 − score.
+    A score is a span's share of the weight of all spans and the null position together. The no-answer probability sets
+    the null position against the best span, so it is high only where no window has a good one. A model with no null
+    position gives 1 − score.
     """
     if probabilities.shape[1] == 1:
         return Reading([], 1.0)
-    table = span_table(probabilities, weights).ravel()
-    if k == 1:
-        best = [int(table.argmax())]
-    else:
-        some = np.argpartition(-table, min(k, len(table) - 1))[:k]
-        best = some[np.lexsort((some, -table[some]))].tolist()
+    table = span_table(probabilities, weights)
     null = float(probabilities[0, 0] * probabilities[1, 0])
-    total, spans = float(table.sum()) + null, []
-    for place in best:
-        if weight := float(table[place]):
-            first, more = divmod(place, len(weights))
-            spans.append(Span(first, first + more, weight / total))
-    return Reading(spans, null / (null + float(table[best[0]])) if null else 1 - spans[0].score)
+    total = float(table.sum()) + null
+    best = list(itertools.islice(_disjoint_spans(table), k))
+    spans = [Span(first, last, weight / total) for first, last, weight in best]
+    return Reading(spans, null / (null + best[0].score) if null else 1 - spans[0].score)
+
+
+def _disjoint_spans(table: np.ndarray) -> Iterator[Span]:
+    """Greedy non-maximum suppression, with each span's weight as its score. It overwrites the span table."""
+    longest = table.shape[1]
+    first, more = divmod(int(table.argmax()), longest)
+    yield Span(first, first + more, float(table[first, more]))
+    best_from = table.max(axis=1)  # for each start; it saves a pass over the whole table for each further span
+    while True:
+        table[first : first + more + 1] = 0
+        low = max(first - longest + 1, 0)
+        table[low:first][np.arange(low, first)[:, None] + np.arange(longest) >= first] = 0
+        best_from[low : first + more + 1] = table[low : first + more + 1].max(axis=1)
+        first = int(best_from.argmax())
+        more = int(table[first].argmax())
+        if not best_from[first]:
+            return
+        yield Span(first, first + more, float(best_from[first]))

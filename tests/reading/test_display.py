@@ -4,7 +4,7 @@ from qanet_tf.reading.display import REACH, in_sentence
 
 def shown(text, context):
     start = context.index(text)
-    return in_sentence(Answer(text, start, start + len(text), 0.5), context, styled=False)
+    return in_sentence(Answer(text, start, start + len(text), 0.5, 0.1), context, styled=False)
 
 
 def test_an_answer_stands_in_its_own_sentence_on_one_line():

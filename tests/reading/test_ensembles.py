@@ -55,6 +55,12 @@ def test_the_seed_breaks_a_tie(places, outcomes):
     assert winners() == winners()
 
 
+def test_the_runners_up_of_a_vote_do_not_overlap_its_winner():
+    x_y, y = Scripted([[0, 0.9, 0, 0.1], [0, 0, 0.9, 0.1]]), Scripted([[0, 0, 0.9, 0.1]] * 2)
+    (reading,) = Vote([x_y, x_y, y], 0, Decoding()).read(CORPUS, k=3)
+    assert reading.spans == [(0, 1, 2 / 3), (2, 2, 0)]
+
+
 def test_a_conditional_ensemble_lets_the_first_decide_and_the_second_pick():
     assert answer(Conditional([sure_of(1), sure_of(3)], Decoding(abstain=True))) == "z"
     assert answer(Conditional([sure_of(0), sure_of(3)], Decoding(abstain=True))) == ""

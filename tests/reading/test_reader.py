@@ -1,3 +1,4 @@
+import itertools
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -30,17 +31,18 @@ def test_it_answers_with_a_slice_of_the_text(reader):
 
 
 @given(st.text(max_size=20), st.text(max_size=60))
-def test_any_text_gives_distinct_slices_best_first(reader, question, context):
+def test_any_text_gives_slices_that_do_not_overlap_best_first(reader, question, context):
     answers = reader.top_answers(question, context, k=4)
     assert all(context[a.start : a.end] == a.text and 0 <= a.score <= 1 for a in answers)
-    assert 1 <= len({(a.start, a.end) for a in answers}) == len(answers) <= 4
+    assert 1 <= len(answers) <= 4
+    assert all(a.end <= b.start or b.end <= a.start for a, b in itertools.combinations(answers, 2))
     assert [a.score for a in answers] == sorted((a.score for a in answers), reverse=True)
 
 
 def test_edge_inputs(reader):
     assert reader.answer_many([]) == []
-    assert reader.answer("", STORY) == reader.answer(QUESTION, " \n") == Answer("", 0, 0, 1.0)
-    assert reader.top_answers(QUESTION, "Tressany") == [Answer("Tressany", 0, 8, 1.0)]
+    assert reader.answer("", STORY) == reader.answer(QUESTION, " \n") == Answer("", 0, 0, 0.0, 1.0)
+    assert reader.top_answers(QUESTION, "Tressany") == [Answer("Tressany", 0, 8, 1.0, 0.0)]
     assert reader.answer(QUESTION * 2000, "same " * 900).text.startswith("same")
     with pytest.raises(UserError, match="at least 1"):
         reader.top_answers(QUESTION, STORY, k=0)
@@ -73,7 +75,7 @@ def test_a_long_context_abstains_only_if_every_window_does(careful):
 def test_keywords_override_how_a_run_decodes(careful, abstaining):
     none, *others = careful.top_answers(QUESTION, FILLER, k=3)
     assert (none.text, none.start, none.end) == ("", 0, 0)
-    assert none.score > careful.run.decoding.threshold
+    assert none.no_answer > careful.run.decoding.threshold
     assert Reader.load(abstaining, abstain=False).top_answers(QUESTION, FILLER, k=2) == others
     with pytest.raises(UserError, match="threshold"):
         Reader.load(abstaining, threshold=2)

@@ -30,7 +30,10 @@ def test_span_search_equals_brute_force(length, decoding, k, seed):
         for j in range(i, length + 1)
         if j - i < decoding.max_answer_tokens
     }
-    best, null = sorted(fitness, key=fitness.get, reverse=True)[:k], start[0] * end[0]
+    best, null = [], start[0] * end[0]
+    for i, j in sorted(fitness, key=fitness.get, reverse=True):
+        if len(best) < k and all(j < first or last < i for first, last in best):
+            best.append((i, j))
     total = null + sum(map(math.exp, fitness.values()))
 
     reading = search(probabilities, length_weights(decoding), k)
