@@ -44,6 +44,7 @@ class ModelSettings(Settings):
     word_chars: int = setting(16, "The character CNN sees this much of a word: its start and its end.", low=2)
     highway_layers: int = setting(0, "Highway layers after the embedding.", low=0)
     match_features: bool = setting(False, "Tell each token its shape, and how it matches the other text.")
+    layout: bool = setting(False, "Tell each context token about the line breaks, columns and list marks around it.")
 
     encoder_blocks: int = setting(1, "Blocks, or RNN layers, in the embedding encoder.", low=1)
     encoder_convs: int = setting(4, "Convolutions in each of those blocks.", low=0)

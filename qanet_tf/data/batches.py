@@ -8,6 +8,7 @@ import numpy as np
 from qanet_tf.config.settings import ModelSettings
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.windows import EXAMPLE, LENGTH, START
+from qanet_tf.text import layout
 from qanet_tf.text.features import match_features
 from qanet_tf.text.lexicon import Lexicon
 from qanet_tf.text.word_table import WordTable
@@ -15,7 +16,7 @@ from qanet_tf.text.word_table import WordTable
 # context [B, C] and question [B, Q] index the batch's W distinct words. Their masks, false on padding, are context_real
 # and question_real: names that stored and exported graphs fix. The words come as vectors [W, width] or, for a learned
 # table, as rows [W]; and as spellings [W, L] for characters. In training, words [W] are their numbers in the corpus.
-# Match features are context_features [B, C, F] and question_features [B, Q, F].
+# Match features are context_features [B, C, F] and question_features [B, Q, F], and layout context_layout.
 Batch = dict[str, Any]
 
 # "fine" pads a little, so that kernels meet the same shapes again. "coarse" pads a lot, as XLA compiles each shape.
@@ -67,9 +68,10 @@ class Batcher:
         corpus, lexicon = self.corpus, self.lexicon
         examples, (context_size, question_size) = windows[:, EXAMPLE], self.sizes(windows).max(axis=0)
         starts = corpus.contexts[examples, 0] + windows[:, START]
-        context, context_mask = self._pad(starts, windows[:, LENGTH], context_size)
+        context_tokens, context_mask = _pad(starts, windows[:, LENGTH], context_size)
         starts, ends = corpus.questions[examples].T
-        question, question_mask = self._pad(starts, ends - starts, question_size)
+        question_tokens, question_mask = _pad(starts, ends - starts, question_size)
+        context, question = corpus.ids[context_tokens], corpus.ids[question_tokens]
 
         words, indices = np.unique(np.concatenate([context, question], axis=1), return_inverse=True)
         indices = indices.astype(np.int32)
@@ -89,21 +91,27 @@ class Batcher:
             batch["words"] = words
         if self.settings.chars:
             batch["spellings"] = lexicon.spellings[words] * mask
+        if self.settings.layout:
+            batch["context_layout"] = layout.FEATURES.take(corpus.layout[context_tokens], axis=0)
         if self.settings.match_features:
-            features = match_features(lexicon, context, context_mask, question, question_mask)
+            sentence_ends = lexicon.ends_sentence[context]
+            if self.settings.layout:
+                sentence_ends |= layout.ENDS_LINE[corpus.layout[context_tokens]]
+            features = match_features(lexicon, context, context_mask, question, question_mask, sentence_ends)
             batch["context_features"], batch["question_features"] = features
         return batch
 
-    def _pad(self, starts: np.ndarray, lengths: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-        """Word ids [B, size], padded with each row's first word so that padding adds none; and their mask."""
-        mask = np.arange(size) < lengths[:, None]
-        return self.corpus.ids[starts[:, None] + np.arange(size) * mask], mask
+
+def _pad(starts: np.ndarray, lengths: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Token numbers [B, size], padded with each row's first so that padding adds no word; and their mask."""
+    mask = np.arange(size) < lengths[:, None]
+    return starts[:, None] + np.arange(size) * mask, mask
 
 
 def example_batch(settings: ModelSettings, table: WordTable, *, with_vectors: bool = True) -> Batch:
     """A batch of one word, with the arrays and the fixed axes that every batch for this model has."""
     one = np.array([[0, 1]])
-    corpus = Corpus([], ["a"], np.zeros(1, np.int32), one, one, one, one)
+    corpus = Corpus([], ["a"], np.zeros(1, np.int32), one, np.zeros(1, np.uint8), one, one, one)
     return Batcher(corpus, table, settings, with_vectors=with_vectors)(np.array([[0, 0, 1]]))
 
 

@@ -36,6 +36,7 @@ class Corpus:
     words: list[str]
     ids: np.ndarray  # [N] indices of `words`
     offsets: np.ndarray  # [N, 2] characters
+    layout: np.ndarray  # [N] rows of layout.FEATURES
     contexts: np.ndarray  # [E, 2]
     questions: np.ndarray  # [E, 2]
     answers: np.ndarray  # [E, 2]
@@ -59,7 +60,7 @@ class Corpus:
             _answer_tokens(e, tokens.offsets[a:b]) for e, (a, b) in zip(examples, contexts.tolist(), strict=True)
         ]
         spans = np.array(answers, np.int32).reshape(-1, 2)
-        return cls(examples, tokens.words, tokens.ids, tokens.offsets, contexts, questions, spans)
+        return cls(examples, tokens.words, tokens.ids, tokens.offsets, tokens.layout, contexts, questions, spans)
 
     def __len__(self) -> int:
         return len(self.contexts)
@@ -92,16 +93,17 @@ class Corpus:
             for each in (self.answers, self.positions, self.probs, self.no_answer_probs)
             if each is not None
         )
-        return type(self)(examples, words, ids.astype(np.int32), self.offsets[tokens], contexts, questions, *labels)
+        per_token = ids.astype(np.int32), self.offsets[tokens], self.layout[tokens]
+        return type(self)(examples, words, *per_token, contexts, questions, *labels)
 
     def shuffled(self, random: np.random.Generator) -> Self:
         """The same examples, with the contexts' tokens end to end in random order, and the questions' after them."""
         ranges, range_of = np.unique(self.contexts[:, 0] << 32 | self.context_lengths, return_inverse=True)
         order = random.permutation(len(ranges))
         tokens, moved = _end_to_end(*np.divmod(ranges[order], 2**32))
-        ids = self.ids[tokens]
-        contexts, questions = moved[np.argsort(order)][range_of], self.questions + len(ids)
-        return dataclasses.replace(self, ids=np.concatenate([ids, self.ids]), contexts=contexts, questions=questions)
+        ids, layout = (np.concatenate([array[tokens], array]) for array in (self.ids, self.layout))
+        contexts, questions = moved[np.argsort(order)][range_of], self.questions + len(tokens)
+        return dataclasses.replace(self, ids=ids, layout=layout, contexts=contexts, questions=questions)
 
     def without_text(self) -> Self:
         """A quarter of the size: enough to train on, but not to slice answers from."""

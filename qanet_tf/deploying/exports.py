@@ -8,6 +8,7 @@ from qanet_tf.config.backend import require_tensorflow
 from qanet_tf.data.batches import example_batch, variable_axes
 from qanet_tf.runs.folder import RunFolder, run_files
 from qanet_tf.storage.outputs import atomic, check_new_folder, check_output, write_json
+from qanet_tf.text import layout
 from qanet_tf.text.features import COLUMNS
 from qanet_tf.text.lexicon import SPELLING_RULE
 
@@ -24,6 +25,7 @@ _INPUTS = {
     "spellings": ("W", SPELLING_RULE),
     "context_features": ("BC", "See features."),
     "question_features": ("BQ", "See features."),
+    "context_layout": ("BC", "See layout. A hard wrap counts as a space, and both ends of the text as blank lines."),
 }
 _OUTPUTS = {
     "logits": "float32 [B, 2, 1 + C]: of starts, then of ends. Place 0 is no answer, and place i is token i - 1. "
@@ -90,5 +92,6 @@ def _write_notes(folder: RunFolder, inputs: Path, vocabulary: Path) -> None:
         },
         "outputs": _OUTPUTS,
     }
+    notes |= {"layout": layout.COLUMNS} if card.settings.layout else {}
     write_json(inputs, notes | ({"features": COLUMNS} if card.settings.match_features else {}), indent=2)
     write_json(vocabulary, dict(zip(table.words, table.rows.tolist(), strict=True)))

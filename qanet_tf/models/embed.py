@@ -23,7 +23,7 @@ class Embed(Composite):
     def __init__(self, settings: ModelSettings, learned_words: int, *, name: str) -> None:
         super().__init__(name=name)
         width = settings.width
-        self.table = self.chars = self.features = self.places = None
+        self.table = self.chars = self.features = self.layout = self.places = None
         if learned_words:
             start = keras.initializers.RandomNormal(stddev=0.3)
             self.table = keras.layers.Embedding(learned_words, settings.word_width, start, name="word_embedding")
@@ -38,6 +38,8 @@ class Embed(Composite):
         if settings.match_features:
             self.features = Linear(width, bias=False, name="features")
             self.align = AlignedQuestion(width, name="align")
+        if settings.layout:  # zero at first, so that a run which starts from one without it loses nothing
+            self.layout = Linear(width, bias=False, start="zeros", name="layout")
         if settings.question_gate:
             self.places = keras.layers.Embedding(QUESTION_PLACES, width, name="place_embedding")
         self.highways = [Highway(width, name=f"highway{index}") for index in range(settings.highway_layers)]
@@ -58,6 +60,8 @@ class Embed(Composite):
             aligned = self.align(context, question, batch["question_real"])
             context += aligned + self.features(batch["context_features"])
             question += self.features(batch["question_features"])
+        if self.layout:
+            context += self.layout(batch["context_layout"])
         if self.places:
             question += self.places(ops.minimum(ops.arange(ops.shape(question)[1], dtype="int32"), QUESTION_PLACES - 1))
         return context, question  # [B, C, D], [B, Q, D]

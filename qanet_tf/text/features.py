@@ -19,15 +19,24 @@ COLUMNS = (
     "Its row is 0.",
     f"Its rarity: log(row) / log({RAREST_ROW}), at most 1, and 1 for row 0.",
     "In the context: the share of the question, weighted by rarity, whose stems its sentence holds. Sentences end with "
-    "the tokens . ? ! 。 ？ ！ In the question: the first sentence with the highest share holds its stem.",
+    "the tokens . ? ! 。 ？ ！ and, for a model with layout, with their line. "
+    "In the question: the first sentence with the highest share holds its stem.",
     "In the context: that share over the highest. In the question: the highest share.",
 )
 
 
 def match_features(
-    lexicon: Lexicon, context: np.ndarray, context_mask: np.ndarray, question: np.ndarray, question_mask: np.ndarray
+    lexicon: Lexicon,
+    context: np.ndarray,
+    context_mask: np.ndarray,
+    question: np.ndarray,
+    question_mask: np.ndarray,
+    sentence_ends: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The COLUMNS, as [B, C, 14] and [B, Q, 14], for the word ids `context` [B, C] and `question` [B, Q]."""
+    """The COLUMNS, as [B, C, 14] and [B, Q, 14], for the word ids `context` [B, C] and `question` [B, Q].
+
+    `sentence_ends` [B, C] is true on the last token of each sentence.
+    """
     ids, size = np.concatenate([context, question], axis=1), context.shape[1]
     forms = np.where(np.concatenate([context_mask, question_mask], axis=1), lexicon.forms.take(ids, axis=1), -1)
     same = forms[:, :, size:, None] == np.where(context_mask, forms[:, :, :size], -2)[:, :, None]  # [3, B, Q, C]
@@ -41,7 +50,7 @@ def match_features(
 
     weights = columns[11, :, size:] * question_mask
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-6)
-    held = _held_by_sentence(same[2], lexicon.ends_sentence[context])  # [B, C, Q]
+    held = _held_by_sentence(same[2], sentence_ends)  # [B, C, Q]
     share = np.matmul(held, weights[..., None])[..., 0] * context_mask  # [B, C]
     best = share.max(axis=1, keepdims=True)
     columns[12, :, :size], columns[12, :, size:] = share, held[np.arange(len(held)), share.argmax(axis=1)]

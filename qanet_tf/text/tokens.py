@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from qanet_tf.config.errors import UserError
+from qanet_tf.text.layout import token_layout
 from qanet_tf.text.visible import VISIBLE
 
 # A run of visible characters. The cap keeps spaCy, which is quadratic in a run's length, linear in the text's.
@@ -27,6 +28,8 @@ _ENGLISH = re.compile(
     rf"""[("]?(?:[A-Za-z]{{2,}}(?:-[A-Za-z]{{2,}})*(?:'s)?|{_NUMBER}%?)[)"]?(?:[,;:?!)"]|(?<=[a-z0-9)"])\.)?"""
 )
 _PIECE = re.compile(rf"[A-Za-z]+|'s|{_NUMBER}|.")
+# Typesetters' soft hyphens and ligatures. NFKC would also change signs that mean something, such as ² and ½.
+_TYPESET = {0xAD: ""} | {point: unicodedata.normalize("NFKC", chr(point)) for point in range(0xFB00, 0xFB07)}
 
 Cuts = tuple[tuple[int, int], ...]
 
@@ -38,6 +41,7 @@ class Texts:
     words: list[str]
     ids: np.ndarray  # [N]
     offsets: np.ndarray  # [N, 2]
+    layout: np.ndarray  # [N] rows of layout.FEATURES
     bounds: np.ndarray  # [texts + 1]
 
 
@@ -74,7 +78,7 @@ class Tokenizer:
         pieces = self._split(distinct)
         word_ids: dict[str, int] = defaultdict(itertools.count().__next__)
         words = [run[start:end] for run, cuts in zip(distinct, pieces, strict=True) for start, end in cuts]
-        ids = np.array([word_ids[w if w.isascii() else unicodedata.normalize("NFC", w)] for w in words], np.int32)
+        ids = np.array([word_ids[w if w.isascii() else _plain(w)] for w in words], np.int32)
         flat = itertools.chain.from_iterable
         places = np.fromiter(flat(flat(pieces)), np.int32, 2 * len(words)).reshape(-1, 2)
 
@@ -84,7 +88,8 @@ class Tokenizer:
         firsts = np.concatenate([[0], counts.cumsum()])
         piece_of = np.repeat((sizes.cumsum() - sizes)[runs] - firsts[:-1], counts) + np.arange(firsts[-1])
         offsets = places[piece_of] + np.repeat(run_starts, counts)[:, None]
-        return Texts(list(word_ids), ids[piece_of], offsets, firsts[np.append(0, runs_per_text.cumsum())])
+        bounds = firsts[np.append(0, runs_per_text.cumsum())]
+        return Texts(list(word_ids), ids[piece_of], offsets, token_layout(texts, offsets, bounds), bounds)
 
     def _split(self, runs: list[str]) -> list[Cuts]:
         """Where the tokens of each run start and end in it."""
@@ -115,6 +120,10 @@ class Tokenizer:
         cuts = tuple(map(re.Match.span, _PIECE.finditer(run)))
         stretches = (run[start:end] for (start, _), (_, end) in itertools.combinations_with_replacement(cuts, 2))
         return () if any(each in special for each in stretches if each != "'s") else cuts
+
+
+def _plain(word: str) -> str:
+    return unicodedata.normalize("NFC", word.translate(_TYPESET)) or word
 
 
 def _find_runs(texts: Sequence[str], run_ids: dict[str, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -14,7 +14,7 @@ def corpora(draw):
     spans = [st.lists(st.integers(0, n - 1), min_size=2, max_size=2).map(sorted) for n in lengths]
     answers = np.array([draw(span | st.just([NO_SPAN] * 2)) for span in spans])
     contexts = np.array([[0, length] for length in lengths])
-    return Corpus([], [], np.zeros(0), np.zeros(0), contexts, contexts, answers)
+    return Corpus([], [], np.zeros(0), np.zeros(0), np.zeros(0), contexts, contexts, answers)
 
 
 @given(st.lists(st.integers(0, 300), max_size=5), SIZES)
