@@ -14,7 +14,9 @@ RuntimeName = Literal["onnx", "keras"]
 class DataSettings(Settings):
     """Data:"""
 
-    train_file: Path | None = setting(None, "Questions with answers. Without it, SQuAD 1.1 is downloaded.")
+    train_file: tuple[Path, ...] = setting(
+        (), "Questions with answers. Repeat it for several files. Without it, SQuAD 1.1 is downloaded."
+    )
     dev_file: Path | None = setting(None, "Questions to score the run on. With the downloaded SQuAD, its dev set.")
     lessons: Path | None = setting(None, "A file from `qanet teach`: learn from its teacher, and its questions too.")
     vectors: str | None = setting(
@@ -23,6 +25,9 @@ class DataSettings(Settings):
         "Without it, GloVe 840B (2 GB) is downloaded.",
     )
     max_vectors: int = setting(400_000, "How many frequent words to keep beside those of the training file.", low=0)
+    restyle: float = setting(
+        0.0, "The share of questions, and of texts, to retype and lay out as people do.", low=0, high=1
+    )
     language: str = setting("en", "The language code of the spaCy tokenizer.")
     skip_bad_examples: bool = setting(False, "Leave out training questions whose answer is not in their paragraph.")
 

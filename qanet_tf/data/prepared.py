@@ -17,6 +17,7 @@ from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import DataSettings
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.files import read_examples
+from qanet_tf.data.restyle import restyled
 from qanet_tf.data.soft_labels import SoftLabels
 from qanet_tf.formats.examples import Example
 from qanet_tf.storage import downloads
@@ -38,7 +39,7 @@ HELD_OUT_SHARE = 0.05  # at most; a smaller file trains on every question, and i
 class Sources:
     """The files to prepare. `base_words` is the word table of a run to start from, in place of vectors."""
 
-    train: Path
+    train: tuple[Path, ...]
     dev: Path | None
     vectors: str
     base_words: Path | None
@@ -48,14 +49,15 @@ class Sources:
     @classmethod
     def find(cls, settings: DataSettings, base_words: Path | None = None) -> Self:
         """Check the files that the flags name, then download those that they leave out."""
-        for flag in ("train_file", "dev_file", "lessons"):
-            if (path := getattr(settings, flag)) and not path.is_file():
+        files = [("dev_file", settings.dev_file), ("lessons", settings.lessons)]
+        for flag, path in [*(("train_file", path) for path in settings.train_file), *files]:
+            if path and not path.is_file():
                 raise UserError(f"--{flag}={path}: {'this is not a file' if path.exists() else 'no such file'}.")
         if settings.vectors is not None:
             vectors.check_vectors(settings.vectors)
             base_words = None
         began = time.monotonic()
-        train = settings.train_file or downloads.fetch("train_file")
+        train = settings.train_file or (downloads.fetch("train_file"),)
         dev = settings.dev_file or (None if settings.train_file else downloads.fetch("dev_file"))
         source = settings.vectors or (vectors.NO_VECTORS if base_words else str(downloads.fetch("vectors")))
         return cls(train, dev, source, base_words, settings, time.monotonic() - began)
@@ -66,7 +68,7 @@ class Sources:
         settings = dataclasses.asdict(self.settings)
         table = checksum(self.base_words) if self.base_words else list(map(digest, vectors.vector_files(self.vectors)))
         return settings | {
-            "train_file": digest(self.train),
+            "train_file": " ".join(map(digest, self.train)),
             "dev_file": self.dev and digest(self.dev),
             "lessons": self.settings.lessons and digest(self.settings.lessons),
             "vectors": table,
@@ -87,18 +89,24 @@ class Prepared:
     def build(cls, sources: Sources) -> Self:
         settings = sources.settings
         dev = read_examples(sources.dev, "answers") if sources.dev else []
-        examples = read_examples(sources.train, "spans", settings.skip_bad_examples)
+        files = {
+            path: read_examples(path, "spans", settings.skip_bad_examples) for path in dict.fromkeys(sources.train)
+        }
+        examples = [example for path in sources.train for example in files[path]]
         train, held_out = _hold_out(examples)
         tokenize = Tokenizer(settings.language)
         log.info("Tokenising %d questions.", len(examples) + len(dev))
-        corpus = Corpus.of(train, tokenize).without_text()
+        corpus = None
         if sources.base_words:
             table = WordTable.load(sources.base_words)
-        else:
+        else:  # from the files as they are: it has no use for typing errors, or for the words that a writer makes up
+            corpus = Corpus.of(train, tokenize).without_text()
             table = vectors.build_word_table(sources.vectors, corpus.word_counts(), settings.max_vectors)
-        if settings.lessons:  # after the table, which has no use for the words that a writer makes up
-            left_out = {example.context for example in held_out}
-            corpus = SoftLabels.load(settings.lessons).corpus(train, left_out, tokenize).without_text()
+        if settings.lessons:
+            lessons = SoftLabels.load(settings.lessons).with_labelled(train, {e.context for e in held_out})
+            corpus = lessons.restyled(settings.restyle).corpus(tokenize).without_text()
+        elif settings.restyle or corpus is None:
+            corpus = Corpus.of([e for e, _ in restyled(train, settings.restyle)], tokenize).without_text()
         return cls(corpus, Corpus.of(held_out, tokenize), Corpus.of(dev, tokenize), table, sources.identity)
 
     def save(self, folder: Path) -> None:

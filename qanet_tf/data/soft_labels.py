@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from qanet_tf.config.errors import UserError
+from qanet_tf.data import restyle
 from qanet_tf.data.corpus import NO_SPAN, WHOLE, Corpus
 from qanet_tf.formats.examples import Example
 from qanet_tf.storage.archive import DAMAGE, load_arrays, save_arrays
@@ -44,55 +46,70 @@ class SoftLabels:
                 no_answer_probs[index] = not example.answers
             if example.answers and (start := example.answer_start) is not None:
                 chances[index] /= 2
-                for side, place in enumerate((start, start + len(example.answers[0]))):
-                    slot = [*positions[index, side, :-1], place].index(place)
-                    chances[index, side, slot] = 0.5 + chances[index, side, slot] * (
-                        positions[index, side, slot] == place
-                    )
-                    positions[index, side, slot] = place
+                for side, labelled in enumerate((start, start + len(example.answers[0]))):
+                    slot = index, side, [*positions[index, side, :-1], labelled].index(labelled)
+                    chances[slot] = 0.5 + chances[slot] * (positions[slot] == labelled)
+                    positions[slot] = labelled
         probs = np.rint(chances * WHOLE).astype(np.uint8)
         return cls(examples, positions * (probs > 0), probs, np.rint(no_answer_probs * WHOLE).astype(np.uint8))
 
+    @classmethod
+    def of_labels(cls, examples: Sequence[Example]) -> Self:
+        """With no teacher: each label has all the probability."""
+        nothing = np.zeros((len(examples), 2, CHOICES))
+        halves = cls.of(examples, nothing, nothing, np.zeros(len(examples)))
+        return dataclasses.replace(halves, probs=np.where(halves.probs, WHOLE, 0).astype(np.uint8))
+
+    @property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.positions, self.probs, self.no_answer_probs
+
     def __add__(self, other: Self) -> Self:
-        arrays = (
-            (self.positions, other.positions),
-            (self.probs, other.probs),
-            (self.no_answer_probs, other.no_answer_probs),
-        )
-        return type(self)([*self.examples, *other.examples], *map(np.concatenate, arrays))
+        pairs = zip(self.arrays, other.arrays, strict=True)
+        return type(self)([*self.examples, *other.examples], *map(np.concatenate, pairs))
 
-    def corpus(self, more: Sequence[Example], left_out: set[str], tokenize: Tokenizer) -> Corpus:
-        """To train on: the lessons whose contexts are not `left_out`, and the labelled questions that they lack."""
-        kept = np.flatnonzero([example.context not in left_out for example in self.examples])
-        examples = [self.examples[index] for index in kept.tolist()]
-        taught = {(example.question, example.context) for example in examples}
-        more = [example for example in more if (example.question, example.context) not in taught]
-        nothing = np.zeros((len(more), 2, CHOICES))
-        plain = self.of(more, nothing, nothing, np.zeros(len(more)))
-        positions = np.concatenate([self.positions[kept], plain.positions])
-        probs = np.concatenate([self.probs[kept], np.where(plain.probs, WHOLE, 0).astype(np.uint8)])
-        no_answer_probs = np.concatenate([self.no_answer_probs[kept], plain.no_answer_probs])
+    def select(self, chosen: Sequence[int]) -> Self:
+        return type(self)([self.examples[at] for at in chosen], *(array[list(chosen)] for array in self.arrays))
 
-        corpus = Corpus.of([*examples, *more], tokenize)
+    def with_labelled(self, labelled: Sequence[Example], left_out: set[str]) -> Self:
+        """To train on: the lessons whose contexts are not `left_out`, and the labelled questions that they lack.
+
+        A question that is labelled several times comes as often, so that a file given twice weighs twice as much.
+        """
+        taught = {(e.question, e.context): at for at, e in enumerate(self.examples) if e.context not in left_out}
+        counts = Counter((example.question, example.context) for example in labelled)
+        lessons = self.select([at for pair, at in taught.items() for _ in range(counts[pair] or 1)])
+        return lessons + self.of_labels([e for e in labelled if (e.question, e.context) not in taught])
+
+    def restyled(self, share: float) -> Self:
+        examples, positions = [], self.positions.copy()
+        for index, (example, edits) in enumerate(restyle.restyled(self.examples, share)):
+            examples.append(example)
+            if edits:
+                positions[index] = restyle.moved(positions[index], edits)
+        return dataclasses.replace(self, examples=examples, positions=positions)
+
+    def corpus(self, tokenize: Tokenizer) -> Corpus:
+        """Tokenised, with positions that count tokens."""
+        corpus, positions = Corpus.of(self.examples, tokenize), self.positions.copy()
         order = np.argsort(corpus.contexts[:, 0], kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(corpus.contexts[order, 0])) + 1):
             starts, ends = corpus.offsets[slice(*corpus.contexts[rows[0]])].T
             tokens = ends.searchsorted(positions[rows, 0], "right"), starts.searchsorted(positions[rows, 1]) - 1
             positions[rows] = np.clip(np.stack(tokens, axis=1), 0, len(starts) - 1)
-        first, last = np.take_along_axis(positions, probs.argmax(axis=2)[..., None], axis=2)[..., 0].T
-        answers = np.where(
-            no_answer_probs[:, None] > WHOLE // 2, NO_SPAN, np.column_stack([first, np.maximum(first, last)])
-        )
-        positions *= probs > 0
+        first, last = np.take_along_axis(positions, self.probs.argmax(axis=2)[..., None], axis=2)[..., 0].T
+        answers = np.column_stack([first, np.maximum(first, last)])
+        answers[self.no_answer_probs > WHOLE // 2] = NO_SPAN
+        positions *= self.probs > 0
         return dataclasses.replace(
-            corpus, answers=answers, positions=positions, probs=probs, no_answer_probs=no_answer_probs
+            corpus, answers=answers, positions=positions, probs=self.probs, no_answer_probs=self.no_answer_probs
         )
 
     def save(self, path: Path) -> None:
         contexts: dict[str, int] = {}
         numbers = np.array([contexts.setdefault(e.context, len(contexts)) for e in self.examples], np.int32)
         text = json.dumps([FORMAT, list(contexts), [example.question for example in self.examples]]).encode()
-        arrays = dict(zip(_SAVED_AS, (self.positions, self.probs, self.no_answer_probs), strict=True))
+        arrays = dict(zip(_SAVED_AS, self.arrays, strict=True))
         save_arrays(path, arrays | {"text": np.frombuffer(text, np.uint8), "contexts": numbers})
 
     @classmethod

@@ -12,7 +12,7 @@ from tests.support import assert_refused
 
 
 def cached(train_file, **settings):
-    return Prepared.cached(Sources.find(DataSettings(train_file=train_file, **{"vectors": "none"} | settings)))
+    return Prepared.cached(Sources.find(DataSettings(train_file=(train_file,), **{"vectors": "none"} | settings)))
 
 
 @pytest.fixture

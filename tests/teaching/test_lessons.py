@@ -31,7 +31,9 @@ def lessons(tmp_path):
 
 
 def test_a_teachers_characters_become_tokens_and_a_label_takes_half(lessons):
-    corpus = lessons.corpus([EXAMPLES[1], Example("", "Did what?", TEXT, ("built",), 10)], set(), tokenizer("en"))
+    corpus = lessons.with_labelled([EXAMPLES[1], Example("", "Did what?", TEXT, ("built",), 10)], set()).corpus(
+        tokenizer("en")
+    )
     probs, no_answer_probs = dense(corpus, [[example, 0, 5] for example in range(4)])
     np.testing.assert_allclose(probs[0, :, 1:], [[0.8, 0.2, 0, 0, 0], [0.4, 0.6, 0, 0, 0]], atol=0.01)
     np.testing.assert_allclose(probs[1, :, 1:], [[0.4, 0.1, 0, 0, 0.5], [0.2, 0.3, 0, 0, 0.5]], atol=0.01)
@@ -41,14 +43,20 @@ def test_a_teachers_characters_become_tokens_and_a_label_takes_half(lessons):
 
 
 def test_what_lies_outside_a_window_counts_as_no_answer(lessons):
-    probs, no_answer_probs = dense(lessons.corpus([], set(), tokenizer("en")), [[1, 2, 3], [0, 2, 3]])
+    probs, no_answer_probs = dense(lessons.corpus(tokenizer("en")), [[1, 2, 3], [0, 2, 3]])
     np.testing.assert_allclose(probs[0, :, 3], 0.5, atol=0.01)
     np.testing.assert_allclose(no_answer_probs, [0.5, 1], atol=0.01)
 
 
 def test_paragraphs_that_are_set_aside_are_not_taught(lessons):
     other = Example("", "Who?", "Osk baked", ("Osk",), 0)
-    assert lessons.corpus([other], {TEXT}, tokenizer("en")).examples == [other]
+    assert lessons.with_labelled([other], {TEXT}).examples == [other]
+
+
+def test_a_question_that_is_labelled_twice_is_taught_twice(lessons):
+    taught = lessons.with_labelled([EXAMPLES[1]] * 2, set())
+    assert [example.question for example in taught.examples] == ["Who?", "What?", "What?", "When?"]
+    np.testing.assert_array_equal(taught.probs[2], lessons.probs[1])
 
 
 def test_the_loss_is_the_cross_entropy_with_the_teacher():
