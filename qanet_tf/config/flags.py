@@ -25,6 +25,9 @@ BUDGETS = ("epochs", "max_steps", "max_minutes")
 # The paths and texts that name no input. Given twice, they take the last value, as numbers and choices do.
 NOT_INPUTS = ("preset", "language", "out_dir", "output", "no_answer_output")
 
+# A command whose settings have a field of this name gets the arguments that are not flags there.
+POSITIONAL = "paths"
+
 
 def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.flags"))
@@ -116,7 +119,7 @@ def _parse(settings: type[Settings], arguments: Sequence[str]) -> dict[str, Any]
             typed.append(argument)
     values: dict[str, Any] = {}
     for layer in (*itertools.chain.from_iterable(map(_flagfile_layers, flagfiles)), typed):
-        values = _override(values, _parse_layer(_all_fields(settings), layer))
+        values = _override(values, _parse_layer(settings, layer))
     return values
 
 
@@ -140,20 +143,21 @@ def _flagfile_layers(name: str, including: tuple[Path, ...] = ()) -> Iterator[li
     yield layer
 
 
-def _parse_layer(fields: list[dataclasses.Field[Any]], arguments: list[str]) -> dict[str, Any]:
+def _parse_layer(settings: type[Settings], arguments: list[str]) -> dict[str, Any]:
     """The values of flags that stand together, on the command line or in one flagfile."""
+    fields = _all_fields(settings)
     parsed = _flag_values(fields)
     try:
         extra = parsed(["", *arguments])[1:]
     except flags.Error as error:
         raise UserError(f"{str(error).rstrip('.')}. See --help.") from error
-    if extra:
+    if extra and not hasattr(settings, POSITIONAL):
         raise UserError(f'unexpected argument "{extra[0]}". Write --name=value, and quote a value that has spaces.')
     return {
         field.name: _input(field, flag.value) if _is_input(field) else flag.value
         for field in fields
         if (flag := parsed[field.name]).present
-    }
+    } | ({POSITIONAL: extra} if extra else {})
 
 
 def _input(field: dataclasses.Field[Any], given: Any) -> str | list[str]:
@@ -195,4 +199,8 @@ def _build(settings: type[S], values: dict[str, Any]) -> S:
         elif kind == tuple[Path, ...]:
             value = [_path(field.name, item) for item in value or [""]]
         chosen[field.name] = value
+    if POSITIONAL in values and hasattr(settings, POSITIONAL):
+        if "" in values[POSITIONAL]:
+            raise UserError("an argument is empty. Give the path of a file or a folder.")
+        chosen[POSITIONAL] = [_path(POSITIONAL, item) for item in values[POSITIONAL]]
     return settings(**chosen, **{name: _build(group, values) for name, group in _groups(settings).items()})
