@@ -1,15 +1,19 @@
 """The peer: DistilBERT tuned on SQuAD, under ONNX Runtime, with the settings that make it fastest."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from qanet_tf.config.cores import cores
+from qanet_tf.reading.sessions import import_onnxruntime
 from qanet_tf.reading.spans import search
 from qanet_tf.storage.outputs import atomic
+
+onnxruntime = import_onnxruntime()
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # before transformers is imported
 
 NAME = "distilbert/distilbert-base-cased-distilled-squad"
 WINDOW, OVERLAP, LONGEST_ANSWER = 384, 128, 30  # subwords, as it was trained

@@ -1,6 +1,6 @@
 """Every setting of a run. The defaults are Movva & Menon's model, trained as Yu et al. train theirs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -187,7 +187,9 @@ class Decoding(Settings):
     """How a run turns probabilities into an answer."""
 
     abstain: bool = setting(False, "Give the empty answer where the text seems to hold none.")
-    threshold: float = setting(0.5, "Abstain where the no-answer probability is above this.", low=0, high=1)
+    threshold: float = setting(
+        0.5, "Abstain where the no-answer probability is above this. It implies --abstain.", low=0, high=1
+    )
     length_penalty: float = setting(0.0, "What a span's log probability loses for each token.", low=-10, high=10)
     one_word_penalty: float = setting(0.0, "What a span of one token loses besides.", low=-100, high=100)
     max_answer_tokens: int = setting(30, "The longest answer.", low=1, high=1000)
@@ -197,6 +199,12 @@ class Decoding(Settings):
 class DecodingOverrides(Settings):
     """Decoding (by default, as the run stores it):"""
 
+    def applied_to(self, stored: Decoding) -> Decoding:
+        chosen = {name: value for name, value in vars(self).items() if value is not None}
+        if "threshold" in chosen and not chosen.setdefault("abstain", True):
+            raise UserError("--threshold says when to abstain, and --noabstain never to. Leave one out.")
+        return replace(stored, **chosen)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReaderSettings(Settings):
@@ -204,4 +212,5 @@ class ReaderSettings(Settings):
 
     model: Path | None = setting(None, "A run folder. By default, the bundled reader.")
     runtime: RuntimeName = setting("onnx", "ONNX Runtime on the CPU, or Keras, which starts slowly but uses a GPU.")
+    threads: int | None = setting(None, "The most threads to read with. By default, one for each core.", low=1)
     decoding: DecodingOverrides

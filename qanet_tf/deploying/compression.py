@@ -15,7 +15,7 @@ from qanet_tf.data.windows import cover
 from qanet_tf.reading.calibration import dev_summary, score_readings
 from qanet_tf.reading.confidence import fit_confidence
 from qanet_tf.reading.loading import load_run
-from qanet_tf.reading.runtimes import open_session
+from qanet_tf.reading.sessions import open_session
 from qanet_tf.runs.folder import GRAPH, SUMMARY, WEIGHTS, WORDS, RunFolder
 from qanet_tf.runs.graph_file import graph_key, save_graph
 from qanet_tf.storage.archive import checksum, save_arrays

@@ -2,8 +2,11 @@
 
 import contextlib
 import dataclasses
+import functools
 import logging
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from qanet_tf.config.backend import on_jax
 from qanet_tf.config.errors import UserError
@@ -11,37 +14,64 @@ from qanet_tf.config.settings import RuntimeName
 from qanet_tf.reading.ensembles import Average, Conditional, Vote, member_decoding
 from qanet_tf.reading.runs import ProbabilityRun, Run
 from qanet_tf.reading.runtimes import KerasRuntime, OnnxRuntime, Runtime
+from qanet_tf.reading.sessions import RejectedGraph
 from qanet_tf.reading.single import SingleRun
 from qanet_tf.runs.folder import GRAPH, MEMBERS, EnsembleCard, RunFolder
 from qanet_tf.runs.graph_file import graph_key, load_graph, save_graph
 from qanet_tf.storage.cache import cache_dir
 
+if TYPE_CHECKING:
+    from qanet_tf.models.network import Network
+
 log = logging.getLogger(__name__)
 
 
-def load_run(folder: RunFolder, runtime: RuntimeName = "onnx") -> Run:
+def load_run(folder: RunFolder, runtime: RuntimeName = "onnx", threads: int | None = None) -> Run:
     if isinstance(folder.card, EnsembleCard):
-        return _ensemble(folder, folder.card, runtime)
-    return SingleRun(KerasRuntime(folder.network()) if runtime == "keras" else fast_runtime(folder), folder.decoding)
+        return _ensemble(folder, folder.card, runtime, threads)
+    if runtime == "keras":
+        return SingleRun(KerasRuntime(_network(folder), threads=threads), folder.decoding)
+    return SingleRun(fast_runtime(folder, threads=threads), folder.decoding)
 
 
-def fast_runtime(folder: RunFolder, *, keep_in_run: bool = False) -> Runtime:
-    """ONNX Runtime on the run's graph. One that it lacks is made, if TensorFlow is there to do it, and is cached."""
+def fast_runtime(folder: RunFolder, *, keep_in_run: bool = False, threads: int | None = None) -> Runtime:
+    """ONNX Runtime on the run's graph. One that is missing, outdated or rejected is made again, and cached."""
     card, (table, weights) = folder.model_card(), folder.parts
-    key, place = graph_key(card.settings, weights), folder.path / GRAPH
-    graph = load_graph(place, key)
-    if not graph and not keep_in_run:
-        graph = load_graph(place := cache_dir() / "graphs" / f"{key}.npz", key)
-    if not graph:
-        network = folder.network()
-        if on_jax():
-            return KerasRuntime(network)
-        from qanet_tf.deploying.onnx_fusion import fused
-        from qanet_tf.deploying.onnx_graph import onnx_graph, serialised
+    key = graph_key(card.settings, weights)
+    runtime = functools.partial(
+        OnnxRuntime, settings=card.settings, table=table, has_null=card.has_null, threads=threads
+    )
+    for place in _graph_files(folder, key, keep_in_run=keep_in_run):
+        if graph := load_graph(place, key):
+            try:
+                return runtime(graph)
+            except RejectedGraph as error:
+                log.warning("warning: %s is not used. %s", place, error)
+    network = _network(folder)
+    if on_jax():
+        return KerasRuntime(network, threads=threads)
+    from qanet_tf.deploying.onnx_fusion import fused
+    from qanet_tf.deploying.onnx_graph import onnx_graph, serialised
 
-        log.info("Converting the model for fast reading, once.")
-        _keep(place, key, graph := serialised(fused(onnx_graph(network))))
-    return OnnxRuntime(graph, card.settings, table, has_null=card.has_null)
+    log.info("Converting the model for fast reading, once.")
+    try:
+        converted = runtime(graph := serialised(fused(onnx_graph(network))))
+    except RejectedGraph:  # the fused operators are ONNX Runtime's own, and it may drop them
+        converted = runtime(graph := serialised(onnx_graph(network)))
+    _keep(place, key, graph)
+    return converted
+
+
+def _graph_files(folder: RunFolder, key: str, *, keep_in_run: bool) -> Iterator[Path]:
+    """Where the graph may be. A new one goes to the last."""
+    yield folder.path / GRAPH
+    if not keep_in_run:
+        yield cache_dir() / "graphs" / f"{key}.npz"
+
+
+def _network(folder: RunFolder) -> "Network":
+    KerasRuntime.check_not_forked()
+    return folder.network()
 
 
 def _keep(path: Path, key: str, graph: bytes) -> None:
@@ -50,13 +80,12 @@ def _keep(path: Path, key: str, graph: bytes) -> None:
         save_graph(path, key, graph)
 
 
-def _ensemble(folder: RunFolder, card: EnsembleCard, runtime: RuntimeName) -> Run:
+def _ensemble(folder: RunFolder, card: EnsembleCard, runtime: RuntimeName, threads: int | None) -> Run:
     decoding, members = folder.decoding, []
     for index in range(len(card.weights)):
         member = RunFolder.open(folder.path / MEMBERS / str(index))
-        members.append(
-            load_run(dataclasses.replace(member, decoding=member_decoding(member.decoding, decoding)), runtime)
-        )
+        member = dataclasses.replace(member, decoding=member_decoding(member.decoding, decoding))
+        members.append(load_run(member, runtime, threads))
     averaged = [member for member in members if isinstance(member, ProbabilityRun)]
     if card.method == "average" and members and averaged == members:
         return Average(averaged, card.weights, decoding)

@@ -1,25 +1,26 @@
 """The Reader: questions and texts in, answers out."""
 
 import dataclasses
+import functools
 import os
-from collections.abc import Iterable, Sequence
+import weakref
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from qanet_tf.config.errors import UserError
-from qanet_tf.config.settings import DecodingOverrides, ReaderSettings, RuntimeName
+from qanet_tf.config.settings import Decoding, DecodingOverrides, ReaderSettings, RuntimeName
 from qanet_tf.data.batches import Batch, Batcher
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.windows import cover
 from qanet_tf.formats.examples import Example
 from qanet_tf.reading.confidence import calibrated
 from qanet_tf.reading.loading import load_run
-from qanet_tf.reading.runs import Run
+from qanet_tf.reading.pairs import Pairs, as_pairs
 from qanet_tf.reading.single import SingleRun
-from qanet_tf.runs.folder import RunFolder
+from qanet_tf.runs.folder import BUNDLED, RunFolder
 from qanet_tf.text.tokens import Tokenizer
 
 
@@ -41,45 +42,66 @@ class Answer:
 
 
 class Reader:
-    """Answers questions with spans of a text of any length. One Reader serves several threads."""
+    """Answers questions with spans of a text of any length.
 
-    def __init__(self, run: Run, tokenizer: Tokenizer, confidence: Sequence[float] | None = None) -> None:
-        self.run, self.tokenizer, self._confidence = run, tokenizer, confidence
+    One Reader serves several threads, and the processes forked after it was loaded. It pickles as the name of its run.
+    """
+
+    def __init__(self, folder: RunFolder, runtime: RuntimeName = "onnx", threads: int | None = None) -> None:
+        self.run, self.tokenizer = load_run(folder, runtime, threads), Tokenizer(folder.language)
+        self._confidence = folder.confidence
+        path = None if folder.path == BUNDLED else folder.path.resolve()  # another machine has its own bundled reader
+        self._recipe = _Recipe(path, folder.fingerprint(), folder.decoding, runtime, threads)
+        _LOADED[self._recipe] = self
 
     @classmethod
-    def load(cls, run: str | os.PathLike[str] | None = None, runtime: RuntimeName = "onnx", **decoding: Any) -> Self:
+    def load(
+        cls,
+        run: str | os.PathLike[str] | None = None,
+        runtime: RuntimeName = "onnx",
+        *,
+        threads: int | None = None,
+        **decoding: Any,
+    ) -> Self:
         """Open the bundled reader, or a run folder. With `runtime="keras"` it reads on a GPU, if there is one.
 
-        Keywords replace how it decodes: `abstain`, `threshold`, `length_penalty`, `one_word_penalty` and
-        `max_answer_tokens`.
+        A call uses at most `threads` threads: by default, one for each core. Other keywords replace how it decodes:
+        `abstain`, `threshold`, `length_penalty`, `one_word_penalty` and `max_answer_tokens`.
         """
         known = [field.name for field in dataclasses.fields(DecodingOverrides)]
         if unknown := decoding.keys() - known:
-            raise UserError(f"Reader.load has no keyword {min(unknown)}. It takes runtime, {', '.join(known)}.")
+            raise UserError(
+                f"Reader.load has no keyword {min(unknown)}. It takes runtime, threads, {', '.join(known)}."
+            )
         path = None if run is None else Path(run).expanduser()
-        return cls.of(ReaderSettings(model=path, runtime=runtime, decoding=DecodingOverrides(**decoding)))
+        return cls.of(
+            ReaderSettings(model=path, runtime=runtime, threads=threads, decoding=DecodingOverrides(**decoding))
+        )
 
     @classmethod
     def of(cls, settings: ReaderSettings) -> Self:
         folder = RunFolder.open(settings.model)
-        chosen = {name: value for name, value in vars(settings.decoding).items() if value is not None}
-        folder = dataclasses.replace(folder, decoding=dataclasses.replace(folder.decoding, **chosen))
-        return cls(load_run(folder, settings.runtime), Tokenizer(folder.language), folder.confidence)
+        folder = dataclasses.replace(folder, decoding=settings.decoding.applied_to(folder.decoding))
+        return cls(folder, settings.runtime, settings.threads)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self._recipe,)
 
     def answer(self, question: str, context: str) -> Answer:
         return self.answer_many([(question, context)])[0]
 
-    def answer_many(self, pairs: Iterable[tuple[str, str]], batch_size: int | None = None) -> list[Answer]:
-        """An answer for each (question, context), in the same order. Much faster than one `answer` after another."""
+    def answer_many(self, pairs: Pairs, batch_size: int | None = None) -> list[Answer]:
+        """An answer for each question, in the same order. Much faster than one `answer` after another.
+
+        It takes (question, context) pairs, mappings with those two keys, or a data frame with those two columns.
+        """
         return [answers[0] for answers in self.top_answers_many(pairs, 1, batch_size)]
 
     def top_answers(self, question: str, context: str, k: int = 5) -> list[Answer]:
         """Up to k answers that do not overlap, best first. Where the reader abstains, the empty answer leads them."""
         return self.top_answers_many([(question, context)], k)[0]
 
-    def top_answers_many(
-        self, pairs: Iterable[tuple[str, str]], k: int = 5, batch_size: int | None = None
-    ) -> list[list[Answer]]:
+    def top_answers_many(self, pairs: Pairs, k: int = 5, batch_size: int | None = None) -> list[list[Answer]]:
         """The `top_answers` of each (question, context), in the same order."""
         for name, value in (("k", k), ("batch_size", batch_size)):
             if value is not None and value < 1:
@@ -101,7 +123,7 @@ class Reader:
         read = [context[start:end] for start, end in corpus.offsets[slice(*corpus.contexts[0])]]
         return asked, read, self.run.attention(corpus) if asked and read else np.zeros((len(read), len(asked)))
 
-    def inputs(self, pairs: Iterable[tuple[str, str]]) -> tuple[Batch, list[np.ndarray]]:
+    def inputs(self, pairs: Pairs) -> tuple[Batch, list[np.ndarray]]:
         """The batch that this run's `qanet export` takes, and where each context's tokens start and end, [C, 2].
 
         Each context is one row, however long: a model is at its best on those that fit its window.
@@ -118,8 +140,29 @@ class Reader:
             corpus.offsets[a:b] for a, b in corpus.contexts
         ]
 
-    def _corpus(self, pairs: Iterable[Sequence[str]]) -> Corpus:
-        examples = [Example("", question, context) for question, context in pairs]
-        if not all(isinstance(text, str) for e in examples for text in (e.question, e.context)):
-            raise TypeError("a question and its context must both be str")
-        return Corpus.of(examples, self.tokenizer)
+    def _corpus(self, pairs: Pairs) -> Corpus:
+        return Corpus.of([Example("", question, context) for question, context in as_pairs(pairs)], self.tokenizer)
+
+
+class _Recipe(NamedTuple):
+    """All that another process needs to load the same Reader."""
+
+    path: Path | None
+    fingerprint: str
+    decoding: Decoding
+    runtime: RuntimeName
+    threads: int | None
+
+
+_LOADED: weakref.WeakValueDictionary[_Recipe, Reader] = weakref.WeakValueDictionary()
+
+
+@functools.lru_cache(maxsize=8)
+def _unpickled(recipe: _Recipe) -> Reader:
+    """A pool sends the Reader with each task. A worker loads it once, or not at all if it was forked with it."""
+    if reader := _LOADED.get(recipe):
+        return reader
+    folder = RunFolder.open(recipe.path or BUNDLED)
+    if folder.fingerprint() != recipe.fingerprint:
+        raise UserError(f"{folder.path} holds another run than when this Reader was loaded. Load it again.")
+    return Reader(dataclasses.replace(folder, decoding=recipe.decoding), recipe.runtime, recipe.threads)

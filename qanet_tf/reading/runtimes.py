@@ -1,6 +1,6 @@
 """What computes a model's logits when it reads: ONNX Runtime, which starts at once, or Keras."""
 
-import functools
+import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -10,8 +10,10 @@ import numpy as np
 
 from qanet_tf.config.backend import gpus, on_jax
 from qanet_tf.config.cores import cores
+from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import ModelSettings
 from qanet_tf.data.batches import Batch, Padding
+from qanet_tf.reading.sessions import Sessions
 from qanet_tf.text.word_table import WordTable
 
 if TYPE_CHECKING:
@@ -26,13 +28,18 @@ MOST_THREADS = 4  # on one batch; its operations are too small for more
 class Runtime(ABC):
     padding: Padding
 
-    def __init__(self, settings: ModelSettings, table: WordTable, *, has_null: bool) -> None:
-        self.settings, self.table, self.has_null = settings, table, has_null
+    def __init__(self, settings: ModelSettings, table: WordTable, *, has_null: bool, threads: int | None) -> None:
+        self.settings, self.table, self.has_null, self._threads = settings, table, has_null, threads
         self.batch_tokens = CPU_TOKENS if settings.encoder == "conv" else RNN_TOKENS
+
+    @property
+    def threads(self) -> int:
+        """How many a reading may use."""
+        return self._threads or cores()
 
     @abstractmethod
     def logits(self, batch: Batch, *, alone: bool) -> np.ndarray:
-        """[B, 2, 1 + C]. A batch that is `alone` may take all the cores."""
+        """[B, 2, 1 + C]. A batch that is `alone` may take all the threads."""
 
     @abstractmethod
     def attention(self, batch: Batch) -> np.ndarray:
@@ -43,56 +50,60 @@ class OnnxRuntime(Runtime):
     # Rounding to 8 bits would magnify the last digit of a sum, which can change with the amount of padding.
     padding: Padding = "per_example"
 
-    def __init__(self, graph: bytes, settings: ModelSettings, table: WordTable, *, has_null: bool) -> None:
-        super().__init__(settings, table, has_null=has_null)
-        self._session = _once(functools.partial(open_session, graph))
+    def __init__(
+        self, graph: bytes, settings: ModelSettings, table: WordTable, *, has_null: bool, threads: int | None = None
+    ) -> None:
+        """Raises RejectedGraph where ONNX Runtime cannot load `graph`."""
+        super().__init__(settings, table, has_null=has_null, threads=threads)
+        self._sessions = Sessions(graph)
         # In 8 bits, an operator is over before a second thread has fetched its inputs.
         self._most_threads = 1 if b"QuantizeLinear" in graph else MOST_THREADS
+        self._session(alone=True)
 
     def logits(self, batch: Batch, *, alone: bool) -> np.ndarray:
-        return self._session(min(cores(), self._most_threads) if alone else 1).run(["logits"], batch)[0]
+        return self._session(alone=alone).run(["logits"], batch)[0]
 
     def attention(self, batch: Batch) -> np.ndarray:
-        return self._session(1).run(["attention"], batch)[0]
+        return self._session(alone=True).run(["attention"], batch)[0]
 
-
-def open_session(graph: bytes, threads: int) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = threads, 3
-    options.enable_mem_pattern = False  # it keeps a plan for each shape of batch, and shapes rarely repeat
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    def _session(self, *, alone: bool) -> Any:
+        return self._sessions.get(min(self.threads, self._most_threads) if alone else 1)
 
 
 class KerasRuntime(Runtime):
     """It uses a GPU where there is one. Unless `frozen`, the weights may change between readings, which are slower."""
 
-    def __init__(self, network: "Network", *, xla: bool = False, frozen: bool = True) -> None:
-        super().__init__(network.settings, network.table, has_null=network.has_null)
-        self.network, self._frozen, self._compiled = network, frozen, _once(self._compile)
+    _process: int | None = None  # the one in which Keras first read
+
+    def __init__(
+        self, network: "Network", *, xla: bool = False, frozen: bool = True, threads: int | None = None
+    ) -> None:
+        super().__init__(network.settings, network.table, has_null=network.has_null, threads=threads)
+        KerasRuntime._process = os.getpid()
+        self.network, self._frozen, self._lock = network, frozen, threading.Lock()
+        self._read: Callable[[Batch], np.ndarray] | None = None
         self.padding = "coarse" if xla or on_jax() else "fine"
         if gpus():
             self.batch_tokens = GPU_TOKENS
 
-    def _compile(self) -> Callable[[Batch], np.ndarray]:
-        from qanet_tf.models.compiled import compile_reading
-
-        return compile_reading(self.network, xla=self.padding == "coarse", frozen=self._frozen)
+    @classmethod
+    def check_not_forked(cls) -> None:
+        """The threads of TensorFlow and JAX do not survive a fork, so the child would wait for them for ever."""
+        if cls._process not in (None, os.getpid()):
+            raise UserError(
+                "Keras cannot read in a process forked from one that has used it. "
+                'Load the reader after the fork, start workers with "spawn", or read with runtime="onnx".'
+            )
 
     def logits(self, batch: Batch, *, alone: bool) -> np.ndarray:
-        return self._compiled()(batch)
+        self.check_not_forked()
+        with self._lock:  # threads that come at the same time wait for one compilation
+            if self._read is None:
+                from qanet_tf.models.compiled import compile_reading
+
+                self._read = compile_reading(self.network, xla=self.padding == "coarse", frozen=self._frozen)
+        return self._read(batch)
 
     def attention(self, batch: Batch) -> np.ndarray:
+        self.check_not_forked()
         return np.asarray(self.network(batch)[1])
-
-
-def _once(make: Callable[..., Any]) -> Callable[..., Any]:
-    """`functools.cache`, but threads that come at the same time wait for one result."""
-    cached, lock = functools.cache(make), threading.Lock()
-
-    def get(*arguments: Any) -> Any:
-        with lock:
-            return cached(*arguments)
-
-    return get

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from qanet_tf.config.cores import cores
 from qanet_tf.config.settings import Decoding
 from qanet_tf.data.batches import Batcher
 from qanet_tf.data.corpus import Corpus
@@ -44,10 +43,11 @@ class SingleRun(ProbabilityRun):
                 logits[:, at + low : at + high] = window[:, 1 + low - start : 1 + high - start]
             return len(places)
 
-        if len(batches) == 1:
-            progress(read_batch(*batches) / len(windows))
+        if len(batches) == 1 or runtime.threads == 1:
+            for chosen in batches:
+                progress(read_batch(chosen) / len(windows))
         else:
-            with ThreadPoolExecutor(cores()) as pool:
+            with ThreadPoolExecutor(runtime.threads) as pool:
                 for done in pool.map(read_batch, batches):
                     progress(done / len(windows))
         return _softmaxes(logits, bounds, has_null=runtime.has_null)
@@ -71,7 +71,7 @@ class SingleRun(ProbabilityRun):
         order = np.lexsort((-sizes[:, 1] * (padding != "fine"), -sizes[:, 0]))
         tokens = self.runtime.batch_tokens
         if padding == "per_example":  # on a CPU, where cores gain more from a batch each than from sharing one
-            tokens = min(tokens, -(-len(windows) // cores()) * sizes[:, 0].max(initial=0))
+            tokens = min(tokens, -(-len(windows) // self.runtime.threads) * sizes[:, 0].max(initial=0))
         while len(order):
             largest = sizes[order[0]]
             full = batch_size or max(tokens // largest[0], 1)

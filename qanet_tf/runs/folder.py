@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import hashlib
 import json
 import shutil
 from collections.abc import Iterator
@@ -86,6 +87,10 @@ class RunFolder:
         saved["confidence"] = self.confidence
         saved["model" if isinstance(self.card, ModelCard) else "ensemble"] = dataclasses.asdict(self.card)
         write_json(self.path / RUN, saved, indent=2)
+
+    def fingerprint(self) -> str:
+        """Tells this run from another at the same path, however either decodes."""
+        return hashlib.sha256(repr((self.language, self.card, self.confidence)).encode()).hexdigest()[:16]
 
     def summary(self) -> dict[str, Any]:
         if not (self.path / SUMMARY).exists():

@@ -8,7 +8,7 @@ from qanet_tf.data.windows import cover
 from qanet_tf.deploying.onnx_fusion import fused
 from qanet_tf.deploying.onnx_graph import onnx_graph, serialised
 from qanet_tf.models.network import Network
-from qanet_tf.reading.runtimes import open_session
+from qanet_tf.reading.sessions import open_session
 from tests.support import QUESTION, STORY, corpus_of, narrow, random_table, randomise
 
 CORPUS = corpus_of(("Who sailed?", "Edric sailed to Quillhaven."), (QUESTION + " And when?" * 3, STORY * 2), ("A", "b"))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from qanet_tf import Answer, Reader
 from qanet_tf.config.errors import UserError
 from qanet_tf.data.files import read_examples
-from tests.support import QUESTION, STORY, corpus_of
+from tests.support import QUESTION, STORY, assert_refused, corpus_of
 
 FILLER = "Osk Verrin worked as a baker for nine years. "
 
@@ -79,6 +79,18 @@ def test_keywords_override_how_a_run_decodes(careful, abstaining):
     assert Reader.load(abstaining, abstain=False).top_answers(QUESTION, FILLER, k=2) == others
     with pytest.raises(UserError, match="threshold"):
         Reader.load(abstaining, threshold=2)
+
+
+def test_a_threshold_abstains_by_itself(reader, trained, qanet):
+    assert reader.answer(QUESTION, FILLER)
+    assert not Reader.load(trained, threshold=0).answer(QUESTION, FILLER)
+    ask = "ask", f"--model={trained}", f"--question={QUESTION}", f"--context={FILLER}", "--threshold=0"
+    assert qanet(*ask)[:2] == (0, "\n")
+    assert_refused(qanet(*ask, "--noabstain"), "--threshold", "--noabstain")
+
+
+def test_records_are_read_by_their_keys(reader):
+    assert reader.answer_many([{"context": STORY, "question": QUESTION}]) == [reader.answer(QUESTION, STORY)]
 
 
 def test_probabilities_and_attention_cover_the_whole_context(careful):
