@@ -1,5 +1,6 @@
 """What a question's fields are called, and how their values are read."""
 
+import datetime
 import functools
 import json
 import math
@@ -7,12 +8,12 @@ from typing import Any
 
 Fields = dict[str, Any]
 
-# Where a record has several names of one kind, the first counts.
+# Where a record has several names of one kind, the first that has a value counts.
 ID = ("id", "qid", "question_id")
 CONTEXT = ("context", "passage", "paragraph")
 ANSWERS = ("answers", "answer", "answer_text", "answers_text")
-START = ("answer_start", "answers_answer_start")
-KNOWN = ("question", "title", "is_impossible", *ID, *CONTEXT, *ANSWERS, *START)
+START = ("answer_start", "answers_answer_start", "start")
+KNOWN = ("question", "text", "title", "document_id", "is_impossible", *ID, *CONTEXT, *ANSWERS, *START)
 
 
 class Malformed(ValueError):
@@ -26,9 +27,22 @@ def column_name(heading: str) -> str:
 
 def first_of(fields: Fields, names: tuple[str, ...]) -> Any:
     for name in names:
-        if name in fields:
-            return fields[name]
+        if (value := fields.get(name)) is not None:
+            return value
     return None
+
+
+def with_text_named(row: Fields) -> Fields:
+    """Label Studio calls the context "text". Haystack calls the answer so, and gives its offset."""
+    if "text" in row and row.keys().isdisjoint(ANSWERS) and "answer_start" in row:
+        row["answer"] = row.pop("text")
+    elif "text" in row and row.keys().isdisjoint(CONTEXT):
+        row["context"] = row.pop("text")
+    return row
+
+
+def is_null(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def as_text(value: Any, what: str) -> str:
@@ -40,10 +54,12 @@ def as_text(value: Any, what: str) -> str:
             half = ascii(value[error.start])
             raise Malformed(f"the {what} holds {half}, half of a surrogate pair. Complete or remove it.") from None
         return value
-    if value is None or (isinstance(value, float) and math.isnan(value)):
+    if is_null(value):
         return ""
     if type(value) in (int, float):
         return str(value).removesuffix(".0")
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        raise Malformed(f"the {what} is stored as a date or time ({value}), which loses its wording. Store it as text.")
     raise Malformed(f"the {what} should be text, not {type(value).__name__}.")
 
 

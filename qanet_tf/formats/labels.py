@@ -6,9 +6,12 @@ import json
 import re
 from typing import Any
 
-from qanet_tf.formats.fields import ANSWERS, CONTEXT, START, Fields, Malformed, as_text, first_of, shown
+from qanet_tf.formats.answers import respelled_number
+from qanet_tf.formats.fields import ANSWERS, START, Fields, Malformed, as_text, first_of, is_null, shown
 
 Label = tuple[str, int | None]  # an answer's text and its stated offset
+
+NO_LABEL = 'no answers are given, in an "answers" field or an "answer" column.'
 
 _PRINTED = re.compile(r"""\s*(\[\s*['"{]|\{\s*['"]|\[\s*\]\s*$)""")
 _STRING = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
@@ -16,37 +19,53 @@ _NUMPY = re.compile(rf"""({_STRING})(\s+(?=['"]))?|\barray(?=\()|,\s*dtype=[^)]*
 _OFFSET = re.compile(r"\s*(?:(\d{1,12})(?:\.0*)?\s*$|\[\s*(\d{1,12})\b)")
 
 
-def labels_of(fields: Fields) -> list[Label]:
-    """Empty where the question has no answer, which some files write as a blank text."""
+def labels_of(fields: Fields, context: str) -> list[Label]:
+    """Empty where the question has no answer, which some files write as a blank text or as null."""
     answers = first_of(fields, ANSWERS)
     if answers is None:
-        if marked_impossible(fields):
+        impossible = marked_impossible(fields)
+        if impossible or (impossible is None and not fields.keys().isdisjoint(ANSWERS)):
             return []
-        raise Malformed('no answers are given, in an "answers" field or an "answer" column.')
-    if isinstance(answers, str) and _PRINTED.match(answers) and answers not in str(first_of(fields, CONTEXT)):
+        raise Malformed(NO_LABEL)
+    if isinstance(answers, str) and _PRINTED.match(answers) and answers not in context:
         answers = _parse_printed(answers)
     holder = fields
     if isinstance(answers, dict):
-        holder, answers = answers, _text_field(answers)
+        holder, answers = answers, _text_field(answers, context)
 
     labels = []
     for index, answer in enumerate(_listed(answers)):
         if isinstance(answer, dict):
-            answer, start = _text_field(answer), answer.get("answer_start")
+            answer, start = _text_field(answer, context), first_of(answer, START)
         else:
             starts = _listed(first_of(holder, START))
             start = starts[index] if index < len(starts) else None
-        if (text := as_text(answer, "answer")).strip():
-            labels.append((text, _offset(start)))
+        text, offset = as_text(answer, "answer"), _offset(start)
+        if offset is None or not isinstance(answer, str) or not context.startswith(text, offset):
+            text = respelled_number(text, context)
+        if text.strip():
+            labels.append((text, offset))
     return labels
+
+
+def has_label(fields: Fields) -> bool:
+    """Whether it says more than a null answer does, which fills a column that nobody has labelled."""
+    return not is_null(first_of(fields, ANSWERS)) or bool(marked_impossible(fields))
 
 
 def marked_impossible(fields: Fields) -> bool | None:
     """SQuAD 2.0's flag, also as a table spells it, or None where the file does not say."""
     flag = fields.get("is_impossible")
-    if isinstance(flag, str):
-        return {"true": True, "1": True, "false": False, "0": False}.get(flag.strip().lower())
-    return bool(flag) if isinstance(flag, int) else None
+    if flag is None:
+        return None
+    # Haystack leaves the flag false on a question that was labelled as having no answer.
+    if any(map(_is_not_given, (fields, *_listed(fields.get("answers"))))):
+        return None
+    return {"true": True, "1": True, "false": False, "0": False}.get(str(flag).strip().lower().removesuffix(".0"))
+
+
+def _is_not_given(answer: Any) -> bool:
+    return isinstance(answer, dict) and answer.get("answer_category") == "NOT_GIVEN"
 
 
 def detected_label(detected: Any, context: str) -> Label | None:
@@ -73,10 +92,15 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _text_field(answer: Fields) -> Any:
-    if answer.get("text") is None:
-        raise Malformed('an answer has no "text".')
-    return answer["text"]
+def _text_field(answer: Fields, context: str) -> Any:
+    if _is_not_given(answer):
+        return ""
+    if answer.get("text") is not None:
+        return answer["text"]
+    match answer:
+        case {"start": int(start), "end": int(end)} if 0 <= start < end <= len(context):
+            return context[start:end]  # Label Studio may save a span without its text
+    raise Malformed('an answer has no "text".')
 
 
 def _offset(value: Any) -> int | None:

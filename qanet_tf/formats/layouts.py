@@ -7,8 +7,10 @@ from typing import Any
 
 from qanet_tf.config.errors import UserError
 from qanet_tf.formats.contents import decode, json_values, read_bytes
-from qanet_tf.formats.fields import CONTEXT, Fields, column_name, shown
-from qanet_tf.formats.tables import csv_rows, parquet_rows
+from qanet_tf.formats.fields import CONTEXT, Fields, column_name, shown, with_text_named
+from qanet_tf.formats.label_studio import is_task, task_row
+from qanet_tf.formats.tables import csv_rows, frame_rows, parquet_rows
+from qanet_tf.formats.workbooks import OLD_EXCEL, ZIP, workbook_rows
 
 _OPENS_AS_JSON = re.compile(r"\s*[\[{]")
 
@@ -22,7 +24,8 @@ def questions_in(path: Path) -> Iterator[tuple[str, Fields]]:
         elif "qas" in record:
             yield from _paragraph(path, place, record, record.get("title"))
         elif record.keys() != {"header"}:  # MRQA's first line
-            row = {column_name(key): value for key, value in record.items()}
+            flat = task_row(record) if is_task(record) else record
+            row = with_text_named({column_name(key): value for key, value in flat.items()})
             _require(path, place, row, ("question",))
             _require(path, place, row, CONTEXT)
             yield place, row
@@ -34,6 +37,9 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
     if data.startswith(b"PAR1"):
         yield from parquet_rows(path, data)
         return
+    if data.startswith((ZIP, OLD_EXCEL)):
+        yield from workbook_rows(path, data)
+        return
     text = decode(path, data)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if text and not text.isspace() and suffix not in (".json", ".jsonl") and not _OPENS_AS_JSON.match(text):
@@ -42,9 +48,11 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
         return
     del data
     for line, value in json_values(path, text):
+        if isinstance(value, dict) and (rows := frame_rows(path, value)) is not None:
+            value = rows
         if isinstance(value, list):
             yield from ((f"item {number}", item) for number, item in enumerate(value, 1))
-        elif isinstance(value, dict) and "data" in value and "question" not in value:
+        elif isinstance(value, dict) and "data" in value and "question" not in value and not is_task(value):
             yield from _items(path, f"line {line}", value, "data")
         else:
             yield f"line {line}", value
@@ -52,7 +60,7 @@ def _records(path: Path) -> Iterator[tuple[str, Any]]:
 
 def _paragraph(path: Path, place: str, paragraph: Fields, title: Any) -> Iterator[tuple[str, Fields]]:
     _require(path, place, paragraph, ("context",))
-    shared = {"context": paragraph["context"], "title": title}
+    shared = {"context": paragraph["context"], "title": title, "document_id": paragraph.get("document_id")}
     for inner, question in _items(path, place, paragraph, "qas"):
         _require(path, inner, _object(path, inner, question), ("question",))
         yield inner, question | shared
