@@ -1,6 +1,7 @@
 """What every command shares: --help, logs on standard error, and one-line errors."""
 
 import logging
+import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,15 +13,18 @@ from qanet_tf.config.flags import S, describe_flags, parse_flags
 def run_command(settings: type[S], main: Callable[[S], None], arguments: Sequence[str] | None = None) -> None:
     """Call `main` with the settings that the command line asks for. Its module's docstring is the usage text."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    if {"--help", "--helpfull", "--helpshort", "-h"} & set(arguments):
-        print(f"{main.__globals__['__doc__'].strip()}\n\n{describe_flags(settings)}")
-        return
     log, handler = logging.getLogger("qanet_tf"), logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False  # absl gives the root logger a handler, which would repeat each line
     try:
-        main(parse_flags(settings, arguments))
+        if {"--help", "--helpfull", "--helpshort", "-h"} & set(arguments):
+            print(f"{main.__globals__['__doc__'].strip()}\n\n{describe_flags(settings)}", flush=True)
+        else:
+            main(parse_flags(settings, arguments))
+    except BrokenPipeError:  # as `| head` causes; Python would meet it again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except UserError as error:
         _fail(str(error))
     except OSError as error:
