@@ -22,7 +22,7 @@ from qanet_tf.data.soft_labels import SoftLabels
 from qanet_tf.formats.examples import Example
 from qanet_tf.storage import downloads
 from qanet_tf.storage.archive import DAMAGE, checksum
-from qanet_tf.storage.cache import cache_dir, digest
+from qanet_tf.storage.cache import cache_entry, digest, trim_cache
 from qanet_tf.storage.outputs import atomic, remove, write_json
 from qanet_tf.text import vectors
 from qanet_tf.text.tokens import Tokenizer
@@ -136,7 +136,7 @@ class Prepared:
         """From the user's cache, where it is built the first time, and again if it is damaged."""
         versions = [package.version for package in importlib.metadata.distributions(name="spacy")]
         key = json.dumps([FORMAT, versions, sources.identity])
-        folder = cache_dir() / "prepared" / hashlib.sha256(key.encode()).hexdigest()[:24]
+        folder = cache_entry("prepared", hashlib.sha256(key.encode()).hexdigest()[:24])
         try:
             return cls.load(folder)
         except UserError:
@@ -146,6 +146,7 @@ class Prepared:
             prepared.save(folder)
         except OSError as error:  # a full cache, or a second run that was quicker, only costs time
             log.warning("The prepared data was not cached: %s.", error.strerror)
+        trim_cache()
         return prepared
 
 

@@ -18,7 +18,7 @@ from qanet_tf.reading.sessions import RejectedGraph
 from qanet_tf.reading.single import SingleRun
 from qanet_tf.runs.folder import GRAPH, MEMBERS, EnsembleCard, RunFolder
 from qanet_tf.runs.graph_file import graph_key, load_graph, save_graph
-from qanet_tf.storage.cache import cache_dir
+from qanet_tf.storage.cache import cache_entry, trim_cache
 
 if TYPE_CHECKING:
     from qanet_tf.models.network import Network
@@ -66,7 +66,7 @@ def _graph_files(folder: RunFolder, key: str, *, keep_in_run: bool) -> Iterator[
     """Where the graph may be. A new one goes to the last."""
     yield folder.path / GRAPH
     if not keep_in_run:
-        yield cache_dir() / "graphs" / f"{key}.npz"
+        yield cache_entry("graphs", f"{key}.npz")
 
 
 def _network(folder: RunFolder) -> "Network":
@@ -78,6 +78,7 @@ def _keep(path: Path, key: str, graph: bytes) -> None:
     with contextlib.suppress(OSError):  # a full or read-only disk only costs time
         path.parent.mkdir(parents=True, exist_ok=True)
         save_graph(path, key, graph)
+        trim_cache()
 
 
 def _ensemble(folder: RunFolder, card: EnsembleCard, runtime: RuntimeName, threads: int | None) -> Run:
