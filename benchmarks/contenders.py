@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import workload
 
-from qanet_tf.config.backend import gpus, on_jax, own_process, start_keras
+from qanet_tf.config.backend import own_process
 from qanet_tf.config.settings import Decoding, JobSettings
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.prepared import Prepared
@@ -93,7 +93,7 @@ class Preset(Contender):
     def __init__(self, job: JobSettings, data: Prepared, steps: int, questions: int) -> None:
         super().__init__(job, data, steps, questions)
         own_process(xla=bool(job.device.xla))
-        from qanet_tf.reading.runtimes import KerasRuntime
+        from qanet_tf.deploying.keras_runtime import KerasRuntime
         from qanet_tf.reading.single import SingleRun
         from qanet_tf.training.fit import Training
 
@@ -131,7 +131,10 @@ class Textbook(Contender):
 
     def __init__(self, job: JobSettings, data: Prepared, steps: int, questions: int) -> None:
         super().__init__(job, data, steps, questions)
-        start_keras()
+        own_process(share_cores=False)
+        from qanet_tf.models.backend import gpus, on_jax  # first, since it starts Keras
+
+        # isort: split
         import keras
         import textbook
 
@@ -193,7 +196,10 @@ class Textbook(Contender):
 
 def matrix_rate() -> float:
     """FLOP/s of large square matrix products on all cores, or in bfloat16 on the GPU."""
-    start_keras()
+    own_process(share_cores=False)
+    from qanet_tf.models.backend import gpus  # first, since it starts Keras
+
+    # isort: split
     from keras import ops
 
     size, dtype = (8192, "bfloat16") if gpus() else (2048, "float32")
@@ -222,6 +228,8 @@ def call(method: str) -> Any:
 
 def device() -> str:
     import keras
+
+    from qanet_tf.models.backend import gpus
 
     found = gpus()
     kind = getattr(found[0], "device_kind", "GPU") if found else "CPU"

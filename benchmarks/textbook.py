@@ -7,7 +7,7 @@ import numpy as np
 from keras import layers, ops
 
 from qanet_tf.config.settings import ModelSettings
-from qanet_tf.layers.encoder_block import position_encoding
+from qanet_tf.layers.position_encoding import position_encoding
 from qanet_tf.layers.tensors import Tensor
 
 

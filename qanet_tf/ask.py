@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from qanet_tf.config.backend import own_process
 from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import Settings, setting
@@ -32,6 +33,7 @@ class Flags(Settings):
 
 
 def main(flags: Flags) -> None:
+    own_process()
     from qanet_tf.reading.display import in_sentence, one_line
     from qanet_tf.reading.reader import Reader
 

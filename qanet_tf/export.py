@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from qanet_tf.config.backend import own_process
 from qanet_tf.config.command import run_command
 from qanet_tf.config.fields import REQUIRED, Settings, setting
 
@@ -20,6 +21,7 @@ class Flags(Settings):
 
 
 def main(flags: Flags) -> None:
+    own_process()
     from qanet_tf.deploying.exports import export_onnx, export_saved_model
     from qanet_tf.runs.folder import RunFolder
 

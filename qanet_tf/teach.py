@@ -7,6 +7,7 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
+from qanet_tf.config.backend import own_process
 from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import REQUIRED, Settings, setting
@@ -29,6 +30,7 @@ class Flags(Settings):
 
 
 def main(flags: Flags) -> None:
+    own_process()
     from qanet_tf.data.files import read_examples
     from qanet_tf.data.soft_labels import SoftLabels
     from qanet_tf.runs.folder import run_files

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from benchmarks import results, workload
-from qanet_tf.models.network import Network
+from qanet_tf.models.loading import new_network
 from tests.support import corpus_of, job_of, random_table
 
 
 def test_the_arithmetic_of_a_small_qanet_equals_a_count_by_hand():
     flags = "--width=8", "--encoder_convs=1", "--model_blocks=1", "--model_convs=1"
-    network = Network(job_of(*flags).model, random_table(["a"], width=6), has_null=False)
+    network = new_network(job_of(*flags).model, random_table(["a"], width=6), has_null=False)
     shapes = {name: variable.shape for name, variable in network.named_variables().items()}
     c, q, d = 20, 5, 8
 

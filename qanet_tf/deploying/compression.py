@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from qanet_tf.config.backend import require_tensorflow
 from qanet_tf.config.errors import UserError
 from qanet_tf.data.batches import Batcher
 from qanet_tf.data.corpus import Corpus
@@ -15,7 +14,6 @@ from qanet_tf.data.windows import cover
 from qanet_tf.reading.calibration import dev_summary, score_readings
 from qanet_tf.reading.confidence import fit_confidence
 from qanet_tf.reading.loading import load_run
-from qanet_tf.reading.sessions import open_session
 from qanet_tf.runs.folder import GRAPH, SUMMARY, WEIGHTS, WORDS, RunFolder
 from qanet_tf.runs.graph_file import graph_key, save_graph
 from qanet_tf.storage.archive import checksum, save_arrays
@@ -35,9 +33,11 @@ def compress(source: RunFolder, dev_file: Path, out_dir: Path) -> dict[str, Any]
     windows = cover(dev.lengths_to_read, card.settings.window)
     if not len(windows):
         raise UserError(f"{dev_file}: every question or its context is empty.")
+    from qanet_tf.models.backend import require_tensorflow
+    from qanet_tf.models.loading import load_network
+
     require_tensorflow("compressing")
-    from qanet_tf.deploying.onnx_fusion import fused
-    from qanet_tf.deploying.onnx_graph import onnx_graph, serialised
+    from qanet_tf.deploying.conversion import to_onnx
     from qanet_tf.deploying.onnx_int8 import quantised
 
     with atomic(out_dir) as partial:
@@ -45,10 +45,10 @@ def compress(source: RunFolder, dev_file: Path, out_dir: Path) -> dict[str, Any]
         save_arrays(partial / WEIGHTS, {name: array.astype(np.float16) for name, array in weights.items()})
         card = dataclasses.replace(card, words=checksum(partial / WORDS))
         folder = dataclasses.replace(source, path=partial, card=card)
-        network, batcher = folder.network(), Batcher(dev, table, card.settings)
+        network, batcher = load_network(folder), Batcher(dev, table, card.settings)
         batches = (batcher(window[None]) for window in np.random.default_rng(0).permutation(windows)[:RANGE_WINDOWS])
-        graph = quantised(fused(onnx_graph(network)), batches, open_session)
-        save_graph(partial / GRAPH, graph_key(card.settings, folder.parts[1]), serialised(graph))
+        graph = quantised(to_onnx(network), batches)
+        save_graph(partial / GRAPH, graph_key(card.settings, folder.parts[1]), graph)
         readings = load_run(folder).read(dev)
         decoding, scores = score_readings(readings, folder.decoding, dev)
         dataclasses.replace(folder, decoding=decoding, confidence=fit_confidence(dev, readings)).write()

@@ -4,7 +4,6 @@ import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qanet_tf.config.backend import require_tensorflow
 from qanet_tf.data.batches import example_batch, variable_axes
 from qanet_tf.runs.folder import RunFolder, run_files
 from qanet_tf.storage.outputs import atomic, check_new_folder, check_output, write_json
@@ -41,10 +40,10 @@ def export_onnx(folder: RunFolder, output: Path) -> list[Path]:
     for path in notes:
         check_output(path, *run_files(folder.path))
     network = _network(folder)
-    from qanet_tf.deploying.onnx_graph import onnx_graph, serialised
+    from qanet_tf.deploying.conversion import to_onnx
 
     with atomic(output) as partial:
-        partial.write_bytes(serialised(onnx_graph(network, with_table=True)))
+        partial.write_bytes(to_onnx(network, fuse=False, with_table=True))
         _write_notes(folder, *notes)
     return [output, *notes]
 
@@ -54,12 +53,12 @@ def export_saved_model(folder: RunFolder, output: Path) -> list[Path]:
     network = _network(folder)
     import tensorflow as tf
 
-    from qanet_tf.layers.recurrent import with_scan
+    from qanet_tf.layers.recurrent import recurrence, with_scan
     from qanet_tf.models.compiled import reading_function
 
     module = tf.Module()
-    module.read = reading_function(network.recur_with(with_scan), with_table=True)
-    with atomic(output) as partial:
+    module.read = reading_function(network, with_table=True)
+    with atomic(output) as partial, recurrence(with_scan):
         tf.saved_model.save(module, str(partial), signatures=module.read)
         (partial / "assets.extra").mkdir()
         _write_notes(folder, *(partial / "assets.extra" / name for name in NOTES))
@@ -67,9 +66,12 @@ def export_saved_model(folder: RunFolder, output: Path) -> list[Path]:
 
 
 def _network(folder: RunFolder) -> "Network":
-    network = folder.network()
+    _ = folder.parts  # a damaged run is refused before the slow import
+    from qanet_tf.models.backend import require_tensorflow
+    from qanet_tf.models.loading import load_network
+
     require_tensorflow("exporting")
-    return network
+    return load_network(folder)
 
 
 def _write_notes(folder: RunFolder, inputs: Path, vocabulary: Path) -> None:

@@ -8,6 +8,7 @@ from onnxscript import ir
 from onnxscript.rewriter import RewriteRule, rewrite
 
 from qanet_tf.layers.layer_norm import EPSILON
+from qanet_tf.layers.tensors import HEADS_SCOPE
 
 
 def fused(model: ir.Model) -> ir.Model:
@@ -53,9 +54,10 @@ def _computed_shape(op: Any, x: Any) -> Any:
 
 
 def _keeps_two_axes(context: Any, shape: Any, **_: Any) -> bool:
-    """As splitting into heads and merging them do, which are the only reshapes with three axes or more."""
-    sizes = shape.producer().inputs
-    return len(sizes) > 2 and all(size.const_value is not None for size in sizes[2:])
+    """As our own splitting into heads and merging do. Another layer's reshape may well change them."""
+    return HEADS_SCOPE in context.root.name and all(
+        size.const_value is not None for size in shape.producer().inputs[2:]
+    )
 
 
 def _constant_shape(op: Any, x: Any, shape: Any) -> Any:

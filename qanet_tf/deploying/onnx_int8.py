@@ -3,10 +3,11 @@
 Each input has one fixed range, measured beforehand. A range taken from the batch would make an answer depend on it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import onnx
 import onnxscript
 from onnxscript import ir
 from onnxscript.rewriter import RewriteRule, rewrite
@@ -14,6 +15,7 @@ from onnxscript.rewriter import RewriteRule, rewrite
 from qanet_tf.data.batches import Batch
 from qanet_tf.deploying.onnx_fusion import constant
 from qanet_tf.deploying.onnx_graph import serialised
+from qanet_tf.reading.sessions import open_session
 
 SMALLEST = 32  # a narrower matrix stays as it is
 # Without VNNI, x86 adds two products in 16 bits, which weights of 8 bits would overflow.
@@ -21,8 +23,9 @@ WEIGHT_LIMIT = 64
 CLIPPED = 1e-5  # the share of an input's values that may lie beyond each end of its range
 
 
-def quantised(model: ir.Model, batches: Iterable[Batch], open_session: Callable[[bytes, int], Any]) -> ir.Model:
-    ranges = _ranges(model, batches, open_session)
+def quantised(graph: bytes, batches: Iterable[Batch]) -> bytes:
+    model = ir.from_proto(onnx.load_from_string(graph))
+    ranges = _ranges(model, batches)
 
     def in_bytes(op: Any, x: Any) -> tuple[Any, Any, Any]:
         low, high = ranges[x.name]
@@ -51,7 +54,7 @@ def quantised(model: ir.Model, batches: Iterable[Batch], open_session: Callable[
         RewriteRule(_depthwise_then_bytes, filtered, lambda context, x, **_: x.name in ranges),
     ):
         model = rewrite(model, [rule])
-    return onnxscript.optimizer.optimize(model)
+    return serialised(onnxscript.optimizer.optimize(model))
 
 
 def _depthwise_then_bytes(op: Any, x: Any, axis: Any, kernel: Any, scale: Any, zero: Any, back: Any) -> Any:
@@ -69,9 +72,7 @@ def _is_large(kernel: Any) -> bool:
     return kernel.const_value is not None and len(kernel.shape) == 2 and min(kernel.shape) >= SMALLEST
 
 
-def _ranges(
-    model: ir.Model, batches: Iterable[Batch], open_session: Callable[[bytes, int], Any]
-) -> dict[str, tuple[float, float]]:
+def _ranges(model: ir.Model, batches: Iterable[Batch]) -> dict[str, tuple[float, float]]:
     """For the input of each large product and depthwise convolution, a range with 0 and nearly all of its values."""
     inputs: list[Any] = []
     for node in model.graph:

@@ -1,19 +1,19 @@
-"""DrQA's aligned question embedding: a soft version of "this word is in the question"."""
+"""DrQA's aligned question embedding (Chen et al. 2017): a soft version of "this word is in the question"."""
 
 from keras import ops
 
-from qanet_tf.layers.base import Composite
-from qanet_tf.layers.linear import Linear
-from qanet_tf.layers.tensors import Tensor, masked_softmax, pairwise
+from qanet_tf.layers.base import Layer, serializable
+from qanet_tf.layers.linear import built_linear
+from qanet_tf.layers.tensors import Shape, Tensor, masked_softmax, pairwise
 
 
-class AlignedQuestion(Composite):
-    """For each context token, the question's word vectors weighted by their likeness to its own, projected."""
+@serializable
+class AlignedQuestion(Layer):
+    """softmax(C·Qᵀ / √D)·Q·W: for each context token, the question's word vectors weighted by likeness to its own."""
 
-    def __init__(self, width: int, *, name: str) -> None:
-        super().__init__(name=name)
-        self.project = Linear(width, bias=False, name="project")
+    def build(self, context_shape: Shape) -> None:
+        self.project = built_linear(self, "project", context_shape[-1], context_shape[-1], use_bias=False)
 
-    def call(self, context: Tensor, question: Tensor, question_real: Tensor) -> Tensor:
+    def call(self, context: Tensor, question: Tensor, question_mask: Tensor = None) -> Tensor:
         likeness = pairwise(context, question * question.shape[-1] ** -0.5)  # [B, C, Q]
-        return ops.matmul(masked_softmax(likeness, question_real), self.project(question))
+        return ops.matmul(masked_softmax(likeness, question_mask), self.project(question))  # [B, C, D]

@@ -1,100 +1,120 @@
-"""QANet's encoder block (figure 1 of Movva & Menon)."""
+"""QANet's encoder block (figure 1 of Yu et al. 2018, and of Movva & Menon)."""
 
+import functools
 from collections.abc import Sequence
+from typing import Any, Literal
 
 import keras
 import numpy as np
 from keras import ops
 
-from qanet_tf.config.settings import ModelSettings
-from qanet_tf.layers.base import Composite
-from qanet_tf.layers.dropout import Dropout
+from qanet_tf.layers.base import Layer, check_choice, copy_of, part_of, serializable
+from qanet_tf.layers.dropout import SharedDropout
+from qanet_tf.layers.feed_forward import FeedForward
 from qanet_tf.layers.layer_norm import layer_norm
-from qanet_tf.layers.linear import Linear
+from qanet_tf.layers.linear import built_linear
+from qanet_tf.layers.position_encoding import position_encoding
 from qanet_tf.layers.question_attention import QuestionAttention
 from qanet_tf.layers.self_attention import SelfAttention
 from qanet_tf.layers.separable_conv import SeparableConv
-from qanet_tf.layers.tensors import Tensor
+from qanet_tf.layers.tensors import Shape, Tensor, as_mask
+
+Positions = Literal["sinusoid", "distance"]
+Norm = Literal["layer", "rms"]
 
 
-def position_encoding(length: Tensor, width: int) -> Tensor:
-    """[T, D]: sines in the even channels and cosines in the odd ones, of wavelengths from 2π to 10,000·2π."""
-    channels = np.arange(width)
-    rates = (10_000.0 ** (-(channels // 2 * 2) / width)).astype("float32")
-    phases = (channels % 2 * np.pi / 2).astype("float32")
-    return ops.sin(ops.expand_dims(ops.cast(ops.arange(length, dtype="int32"), "float32"), 1) * rates + phases)
+def rising_rates(layer_dropout: float, sublayers: int) -> list[float]:
+    """Sublayer l of L is dropped with probability layer_dropout·l/L."""
+    return (layer_dropout * np.arange(1, sublayers + 1) / sublayers).tolist()
 
 
-class FeedForward(Composite):
-    def __init__(self, width: int, hidden: int, *, scale: float, name: str) -> None:
-        super().__init__(name=name)
-        self.up, self.down = Linear(hidden, name="up"), Linear(width, scale=scale, name="down")
-
-    def call(self, x: Tensor, real: Tensor) -> Tensor:
-        return self.down(ops.relu(self.up(x)))
-
-
-class EncoderBlock(Composite):
+@serializable
+class EncoderBlock(Layer):
     """Position encoding, then convolutions, self-attention and a feed-forward layer, each as x + dropout(f(norm(x))).
 
-    In training, sublayer i is dropped with probability skips[i]. With `question_heads`, the block starts by attending
-    to the question that it is given.
+    It maps [B, T, any] to [B, T, width], and first projects an input of another width.
+
+    layer_dropout: the chance of dropping the last sublayer in training, or a list with that of each.
+    positions: add sinusoids to the input, or let the attention learn a penalty for distance.
+    residual_scale: the factor on each f.
+    question_heads: with 1 or more, the block starts by attending to the `question` that it is given.
+    attention: a layer to copy in place of SelfAttention. It maps [B, T, width] and a mask to [B, T, width].
     """
 
     def __init__(
-        self, settings: ModelSettings, kernel: int, skips: Sequence[float], question_heads: int = 0, *, name: str
+        self,
+        width: int = 128,
+        convs: int = 4,
+        kernel: int = 7,
+        heads: int = 8,
+        *,
+        ffn_ratio: int = 1,
+        dropout: float = 0.1,
+        layer_dropout: float | Sequence[float] = 0.1,
+        positions: Positions = "sinusoid",
+        norm: Norm = "layer",
+        residual_scale: float = 1.0,
+        question_heads: int = 0,
+        attention: keras.Layer | dict[str, Any] | None = None,
+        **kwargs: Any,
     ) -> None:
-        super().__init__(name=name)
-        width, scale = settings.width, settings.residual_scale
-        self.sinusoid, self.centre = settings.positions == "sinusoid", settings.norm == "layer"
-        self.sublayers: list[keras.Layer] = [
-            *(SeparableConv(width, kernel, scale=scale, name=f"conv{index}") for index in range(len(skips) - 2)),
-            SelfAttention(settings.heads, distance_penalty=not self.sinusoid, scale=scale, name="attention"),
-            FeedForward(width, width * settings.ffn_ratio, scale=scale, name="feed_forward"),
-        ]
-        self.dropouts = [Dropout(settings.dropout, skip=skip, name=f"dropout{at}") for at, skip in enumerate(skips)]
-        self.reread = QuestionAttention(width, question_heads, scale=scale, name="reread") if question_heads else None
+        super().__init__(**kwargs)
+        check_choice("positions", positions, Positions)
+        check_choice("norm", norm, Norm)
+        skips = layer_dropout if isinstance(layer_dropout, Sequence) else rising_rates(layer_dropout, convs + 2)
+        if len(skips) != convs + 2:
+            raise ValueError(f"layer_dropout has {len(skips)} rates, and the block has {convs + 2} sublayers.")
+        self.width, self.sinusoid, self.centre = width, positions == "sinusoid", norm == "layer"
+        part, scale = functools.partial(part_of, self), residual_scale
 
-    def call(
-        self, x: Tensor, real: Tensor, question: Tensor = None, question_real: Tensor = None, training: bool = False
-    ) -> Tensor:
+        self.convs = [SeparableConv(width, kernel, scale=scale, **part(f"conv{index}")) for index in range(convs)]
+        if attention is None:
+            self.attention = SelfAttention(heads, distance_penalty=not self.sinusoid, scale=scale, **part("attention"))
+        else:
+            self.attention = copy_of(attention, **part("attention"))
+        self.attention_scale = 1 if attention is None else scale  # ours folds the scale into its weights
+        self.feed_forward = FeedForward(ffn_ratio, scale=scale, **part("feed_forward"))
+        self.dropouts = [SharedDropout(dropout, skip=skip, **part(f"dropout{at}")) for at, skip in enumerate(skips)]
+        self.reread = QuestionAttention(question_heads, scale=scale, **part("reread")) if question_heads else None
+
+    def build(self, x_shape: Shape, question_shape: Shape | None = None) -> None:
+        self.project = built_linear(self, "project", x_shape[-1], self.width) if x_shape[-1] != self.width else None
+        shape = (*x_shape[:-1], self.width)
         if self.reread:
-            x += self.reread(layer_norm(x, real, centre=self.centre), question, question_real)
-        if self.sinusoid:
-            x += ops.cast(position_encoding(ops.shape(x)[1], x.shape[-1]), x.dtype)
-        for sublayer, dropout in zip(self.sublayers, self.dropouts, strict=True):
-            x += dropout(sublayer(layer_norm(x, real, centre=self.centre), real), training=training)
-        return x
-
-
-class BlockStack(Composite):
-    """Encoder blocks in a row. Sublayer l of all their L survives with probability 1 − layer_dropout·l/L."""
-
-    def __init__(
-        self, settings: ModelSettings, blocks: int, convs: int, kernel: int, question_heads: int = 0, *, name: str
-    ) -> None:
-        super().__init__(name=name)
-        total = blocks * ((0 if settings.no_conv else convs) + 2)
-        skips = (settings.layer_dropout * np.arange(1, total + 1) / total).reshape(blocks, -1).tolist()
-        self.width = settings.width
-        self.blocks = [
-            EncoderBlock(settings, kernel, rates, question_heads, name=f"block{at}") for at, rates in enumerate(skips)
-        ]
-
-    def build(self, x_shape: tuple[int, ...]) -> None:
-        self.project = Linear(self.width, name="project") if x_shape[-1] != self.width else None
+            if question_shape is None:
+                raise ValueError("a block with question_heads needs the question: block(x, question=question).")
+            self.reread.build(shape, question_shape)
+        for conv in self.convs:
+            conv.build(shape)
+        if isinstance(self.attention, SelfAttention):  # another may have no `build`, and rely on its first call
+            self.attention.build(shape)
+        self.feed_forward.build(shape)
 
     def call(
         self,
         x: Tensor,
-        real: Tensor,
+        mask: Tensor = None,
         question: Tensor = None,
-        question_real: Tensor = None,
-        every_block: bool = False,
+        question_mask: Tensor = None,
+        x_mask: Tensor = None,  # where Keras puts the mask of x when there is a second input
         training: bool = False,
     ) -> Tensor:
-        """The last block's output or, with `every_block`, a list of the input and each block's output."""
-        outputs = [self.project(x) if self.project else x]
-        for block in self.blocks:
-            outputs.append(block(outputs[-1], real, question, question_real, training=training))
-        return outputs if every_block else outputs[-1]
+        mask = as_mask(x_mask if mask is None else mask, x)
+        # The norm zeroes the padding, which a convolution would otherwise leak into the last real tokens.
+        norm = functools.partial(layer_norm, mask=mask, centre=self.centre)
+        *conv_dropouts, attention_dropout, feed_forward_dropout = self.dropouts
+
+        if self.project:
+            x = self.project(x)
+        if self.reread:
+            x += self.reread(norm(x), question, question_mask=question_mask)
+        if self.sinusoid:
+            x += ops.cast(position_encoding(ops.shape(x)[1], self.width), x.dtype)
+        for conv, dropout in zip(self.convs, conv_dropouts, strict=True):
+            x += dropout(conv(norm(x)), training=training)
+        x += attention_dropout(self._attend(norm(x), mask), training=training)
+        return x + feed_forward_dropout(self.feed_forward(norm(x)), training=training)
+
+    def _attend(self, x: Tensor, mask: Tensor) -> Tensor:
+        attended = self.attention(x, mask)
+        return attended if self.attention_scale == 1 else attended * self.attention_scale

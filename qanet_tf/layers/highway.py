@@ -2,17 +2,18 @@
 
 from keras import ops
 
-from qanet_tf.layers.base import Composite
-from qanet_tf.layers.linear import Linear
-from qanet_tf.layers.tensors import Tensor
+from qanet_tf.layers.base import Layer, serializable
+from qanet_tf.layers.linear import built_linear
+from qanet_tf.layers.tensors import Shape, Tensor
 
 
-class Highway(Composite):
+@serializable
+class Highway(Layer):
     """g·relu(Wx) + (1 − g)·x, where g = σ(Ux)."""
 
-    def __init__(self, width: int, *, name: str) -> None:
-        super().__init__(name=name)
-        self.gate, self.transform = Linear(width, name="gate"), Linear(width, name="transform")
+    def build(self, x_shape: Shape) -> None:
+        width = x_shape[-1]
+        self.gate, self.transform = (built_linear(self, name, width, width) for name in ("gate", "transform"))
 
     def call(self, x: Tensor) -> Tensor:
         return x + ops.sigmoid(self.gate(x)) * (ops.relu(self.transform(x)) - x)

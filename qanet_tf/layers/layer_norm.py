@@ -12,9 +12,9 @@ from qanet_tf.layers.tensors import Tensor
 EPSILON = 1e-6
 
 
-def layer_norm(x: Tensor, real: Tensor, *, centre: bool = True) -> Tensor:
+def layer_norm(x: Tensor, mask: Tensor, *, centre: bool = True) -> Tensor:
     """[B, T, D] with unit variance in each token, and zeros on padding. Without `centre`, it is RMS norm."""
-    keep = ops.expand_dims(ops.cast(real, "float32"), -1)
+    keep = ops.expand_dims(ops.cast(mask, "float32"), -1)
     return ops.cast((_centred if centre else _uncentred)(ops.cast(x, "float32"), keep), x.dtype)
 
 

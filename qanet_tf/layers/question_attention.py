@@ -1,24 +1,31 @@
 """Multi-head attention from the context to the question."""
 
+from typing import Any
+
 from keras import ops
 
-from qanet_tf.layers.base import Composite
-from qanet_tf.layers.linear import Linear
-from qanet_tf.layers.tensors import Tensor, masked_softmax, merge_heads, pairwise, split_heads
+from qanet_tf.layers.base import Layer, serializable
+from qanet_tf.layers.linear import built_linear
+from qanet_tf.layers.tensors import Shape, Tensor, head_width, masked_softmax, merge_heads, pairwise, split_heads
 
 
-class QuestionAttention(Composite):
-    """Lets a block look at the question again. It has few tokens, so heads cost next to nothing."""
+@serializable
+class QuestionAttention(Layer):
+    """[B, C, D], times `scale`. It lets a block look at the question again, whose few tokens make heads cheap."""
 
-    def __init__(self, width: int, heads: int, *, scale: float, name: str) -> None:
-        super().__init__(name=name)
-        self.heads = heads
-        self.queries = Linear(width, scale=(width // heads) ** -0.5, name="queries")
-        self.keys, self.values = Linear(width, bias=False, name="keys"), Linear(width, bias=False, name="values")
-        self.merge = Linear(width, scale=scale, name="merge")
+    def __init__(self, heads: int = 4, *, scale: float = 1.0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.heads, self.scale = heads, scale
 
-    def call(self, x: Tensor, question: Tensor, question_real: Tensor) -> Tensor:
-        parts = self.queries(x), self.keys(question), self.values(question)
+    def build(self, context_shape: Shape, question_shape: Shape) -> None:
+        width = context_shape[-1]
+        self.queries = built_linear(self, "queries", width, width, scale=head_width(width, self.heads) ** -0.5)
+        self.keys = built_linear(self, "keys", question_shape[-1], width, use_bias=False)
+        self.values = built_linear(self, "values", question_shape[-1], width, use_bias=False)
+        self.merge = built_linear(self, "merge", width, width, scale=self.scale)
+
+    def call(self, context: Tensor, question: Tensor, question_mask: Tensor = None) -> Tensor:
+        parts = self.queries(context), self.keys(question), self.values(question)
         queries, keys, values = (split_heads(part, self.heads) for part in parts)
-        weights = masked_softmax(pairwise(queries, keys), question_real)  # [B, H, C, Q]
+        weights = masked_softmax(pairwise(queries, keys), question_mask)  # [B, H, C, Q]
         return self.merge(merge_heads(ops.matmul(weights, values)))

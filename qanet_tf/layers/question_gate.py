@@ -2,20 +2,21 @@
 
 from keras import ops
 
-from qanet_tf.layers.base import Composite
-from qanet_tf.layers.linear import Linear
-from qanet_tf.layers.tensors import Tensor, masked_softmax, pool
+from qanet_tf.layers.base import Layer, serializable
+from qanet_tf.layers.linear import built_linear
+from qanet_tf.layers.tensors import Shape, Tensor, masked_softmax, pool
 
 
-class QuestionGate(Composite):
-    """x⊙2σ(Wp) + Up, where p is the question pooled by learned attention."""
+@serializable
+class QuestionGate(Layer):
+    """c⊙2σ(Wp) + Up as [B, C, D], where p is the question pooled by learned attention."""
 
-    def __init__(self, width: int, *, name: str) -> None:
-        super().__init__(name=name)
-        self.score = Linear(1, bias=False, name="score")
-        self.gate, self.shift = Linear(width, name="gate"), Linear(width, name="shift")
+    def build(self, context_shape: Shape, question_shape: Shape) -> None:
+        self.score = built_linear(self, "score", question_shape[-1], 1, use_bias=False)
+        self.gate = built_linear(self, "gate", question_shape[-1], context_shape[-1])
+        self.shift = built_linear(self, "shift", question_shape[-1], context_shape[-1])
 
-    def call(self, x: Tensor, question: Tensor, question_real: Tensor) -> Tensor:
-        weights = masked_softmax(ops.squeeze(self.score(question), -1), question_real)  # [B, Q]
+    def call(self, context: Tensor, question: Tensor, question_mask: Tensor = None) -> Tensor:
+        weights = masked_softmax(ops.squeeze(self.score(question), -1), question_mask)  # [B, Q]
         pooled = ops.expand_dims(pool(question, weights), 1)  # [B, 1, D]
-        return x * (2 * ops.sigmoid(self.gate(pooled))) + self.shift(pooled)
+        return context * (2 * ops.sigmoid(self.gate(pooled))) + self.shift(pooled)

@@ -1,27 +1,34 @@
-"""Bidirectional RNNs over right-padded rows."""
+"""Bidirectional RNNs."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, Literal
 
 import keras
 from keras import ops
 
-from qanet_tf.config.backend import gpus
-from qanet_tf.layers.base import Composite
-from qanet_tf.layers.dropout import Dropout
+from qanet_tf.layers.base import Layer, check_choice, part_of, serializable
+from qanet_tf.layers.dropout import SharedDropout
 from qanet_tf.layers.linear import linear
-from qanet_tf.layers.tensors import Tensor
+from qanet_tf.layers.tensors import Shape, Tensor, as_mask, token_positions
 
+Kind = Literal["lstm", "gru"]
 # Runs each direction's RNN over its input [B, T, any], and gives its states [B, T, D].
 Recurrence = Callable[[Sequence[keras.layers.RNN], Sequence[Tensor]], list[Tensor]]
 
 
-def reverse_rows(x: Tensor, real: Tensor) -> Tensor:
-    """[B, T, D] with each row's real tokens in reverse order, and its padding still at the end."""
+def take_tokens(x: Tensor, sources: Tensor) -> Tensor:
+    """[B, T, D] whose token [b, t] is x[b, sources[b, t]]."""
     batch, length, width = ops.shape(x)
-    places = ops.arange(length, dtype="int32")
-    sources = ops.where(real, ops.sum(ops.cast(real, "int32"), axis=1, keepdims=True) - 1 - places, places)
     sources += ops.expand_dims(ops.arange(batch, dtype="int32"), 1) * length
     return ops.take(ops.reshape(x, (-1, width)), sources, axis=0)
+
+
+def reverse_rows(x: Tensor, mask: Tensor) -> Tensor:
+    """Right-padded [B, T, D] with each row's tokens in reverse order, and its padding still at the end."""
+    positions, lengths = token_positions(x), ops.sum(ops.cast(mask, "int32"), axis=1, keepdims=True)
+    return take_tokens(x, ops.where(mask, lengths - 1 - positions, positions))
 
 
 def _lstm_step(gates: Tensor, from_state: Tensor, state: list[Tensor]) -> list[Tensor]:
@@ -37,8 +44,8 @@ def _gru_step(gates: Tensor, from_state: Tensor, state: list[Tensor]) -> list[Te
 
 
 def with_keras(directions: Sequence[keras.layers.RNN], inputs: Sequence[Tensor]) -> list[Tensor]:
-    """Keras's own layers, which reach cuDNN."""
-    return [rnn(x) for rnn, x in zip(directions, inputs, strict=True)]
+    """Keras's own layers, which reach cuDNN. `call` keeps them from picking up a mask that is attached to x."""
+    return [rnn.call(x) for rnn, x in zip(directions, inputs, strict=True)]
 
 
 def with_scan(directions: Sequence[keras.layers.RNN], inputs: Sequence[Tensor]) -> list[Tensor]:
@@ -60,33 +67,85 @@ def with_scan(directions: Sequence[keras.layers.RNN], inputs: Sequence[Tensor]) 
     return ops.unstack(ops.transpose(states[0], (1, 2, 0, 3)))
 
 
-class BiRNN(keras.Layer):
-    """Both directions meet the padding last, so neither needs a mask, which would rule out cuDNN on JAX."""
+_chosen: ContextVar[Recurrence | None] = ContextVar("recurrence", default=None)
 
-    def __init__(self, kind: str, width: int, *, name: str) -> None:
-        super().__init__(name=name)
-        self.recur: Recurrence = with_keras if gpus() else with_scan
+
+@contextlib.contextmanager
+def recurrence(function: Recurrence) -> Iterator[None]:
+    """Choose how this thread computes the RNNs inside the block, for a graph that will run elsewhere."""
+    token = _chosen.set(function)
+    try:
+        yield
+    finally:
+        _chosen.reset(token)
+
+
+def _fastest_recurrence() -> Recurrence:
+    return with_keras if any(name.startswith("gpu") for name in keras.distribution.list_devices()) else with_scan
+
+
+@serializable
+class BiRNN(Layer):
+    """[B, T, any] → [B, T, 2·width]: an LSTM or a GRU in each direction.
+
+    Both directions meet the padding last, so neither needs a mask, which would rule out cuDNN on JAX.
+    `right_padded` promises that rows come that way, and saves moving their tokens to the front.
+    """
+
+    def __init__(self, width: int = 100, kind: Kind = "lstm", *, right_padded: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        check_choice("kind", kind, Kind)
+        self.right_padded = right_padded
         rnn = keras.layers.LSTM if kind == "lstm" else keras.layers.GRU
-        self.directions = [rnn(width, return_sequences=True, name=name) for name in ("forwards", "backwards")]
+        self.directions = [
+            rnn(width, return_sequences=True, **part_of(self, name)) for name in ("forwards", "backwards")
+        ]
 
-    def build(self, x_shape: tuple[int, ...]) -> None:
+    def build(self, x_shape: Shape) -> None:
         for direction in self.directions:
             direction.build(x_shape)
 
-    def call(self, x: Tensor, real: Tensor) -> Tensor:
-        forwards, backwards = self.recur(self.directions, (x, reverse_rows(x, real)))
-        return ops.concatenate([forwards, reverse_rows(backwards, real)], axis=-1)  # [B, T, 2D]
+    def call(self, x: Tensor, mask: Tensor = None) -> Tensor:
+        if mask is None or self.right_padded:
+            return self._both_directions(x, as_mask(mask, x))
+        mask, positions = as_mask(mask, x), token_positions(x)
+        tokens_first = ops.argsort(ops.where(mask, positions, positions + ops.shape(x)[1]), axis=1)
+        states = self._both_directions(take_tokens(x, tokens_first), ops.take_along_axis(mask, tokens_first, axis=1))
+        return take_tokens(states, ops.argsort(tokens_first, axis=1))
+
+    def _both_directions(self, x: Tensor, mask: Tensor) -> Tensor:
+        recur = _chosen.get() or _fastest_recurrence()
+        forwards, backwards = recur(self.directions, (x, reverse_rows(x, mask)))
+        return ops.concatenate([forwards, reverse_rows(backwards, mask)], axis=-1)
 
 
-class RecurrentStack(Composite):
-    """Bidirectional layers in a row, with dropout after each."""
+@serializable
+class RecurrentStack(Layer):
+    """[B, T, any] → [B, T, 2·width]: `depth` BiRNNs in a row, with dropout after each."""
 
-    def __init__(self, kind: str, width: int, layers: int, dropout: float, *, name: str) -> None:
-        super().__init__(name=name)
-        self.rnns = [BiRNN(kind, width, name=f"{kind}{index}") for index in range(layers)]
-        self.dropout = Dropout(dropout, name="dropout")
+    def __init__(
+        self,
+        width: int = 100,
+        kind: Kind = "lstm",
+        depth: int = 2,
+        *,
+        dropout: float = 0.2,
+        right_padded: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.width = width
+        self.rnns = [
+            BiRNN(width, kind, right_padded=right_padded, **part_of(self, f"{kind}{index}")) for index in range(depth)
+        ]
+        self.dropout = SharedDropout(dropout, **part_of(self, "dropout"))
 
-    def call(self, x: Tensor, real: Tensor, training: bool = False) -> Tensor:
+    def build(self, x_shape: Shape) -> None:
+        for index, rnn in enumerate(self.rnns):
+            rnn.build((*x_shape[:2], 2 * self.width) if index else x_shape)
+
+    def call(self, x: Tensor, mask: Tensor = None, training: bool = False) -> Tensor:
+        mask = as_mask(mask, x)
         for rnn in self.rnns:
-            x = self.dropout(rnn(x, real), training=training)
+            x = self.dropout(rnn(x, mask), training=training)
         return x

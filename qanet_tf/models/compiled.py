@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from qanet_tf.config.backend import on_jax
 from qanet_tf.data.batches import Batch, example_batch, variable_axes
 from qanet_tf.layers.tensors import Tensor
+from qanet_tf.models.backend import on_jax
 from qanet_tf.models.network import Network
 
 
@@ -65,5 +65,5 @@ def _values(network: Network, of: Callable[[Any], Any]) -> list[list[Any]]:
 
 
 def _outputs(network: Network, weights: list[list[Any]], batch: Batch) -> dict[str, Tensor]:
-    (logits, attention), _ = network.stateless_call(*weights, batch)
+    (logits, attention), _ = network.stateless_call(*weights, batch, return_details=True)
     return {"logits": logits[:, -1], "attention": attention}

@@ -6,22 +6,18 @@ import functools
 import logging
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from qanet_tf.config.backend import on_jax
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import RuntimeName
 from qanet_tf.reading.ensembles import Average, Conditional, Vote, member_decoding
 from qanet_tf.reading.runs import ProbabilityRun, Run
-from qanet_tf.reading.runtimes import KerasRuntime, OnnxRuntime, Runtime
+from qanet_tf.reading.runtimes import OnnxRuntime, Runtime
 from qanet_tf.reading.sessions import RejectedGraph
 from qanet_tf.reading.single import SingleRun
+from qanet_tf.reading.through_keras import runtime_from_weights
 from qanet_tf.runs.folder import GRAPH, MEMBERS, EnsembleCard, RunFolder
 from qanet_tf.runs.graph_file import graph_key, load_graph, save_graph
 from qanet_tf.storage.cache import cache_entry, trim_cache
-
-if TYPE_CHECKING:
-    from qanet_tf.models.network import Network
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +26,7 @@ def load_run(folder: RunFolder, runtime: RuntimeName = "onnx", threads: int | No
     if isinstance(folder.card, EnsembleCard):
         return _ensemble(folder, folder.card, runtime, threads)
     if runtime == "keras":
-        return SingleRun(KerasRuntime(_network(folder), threads=threads), folder.decoding)
+        return SingleRun(runtime_from_weights(folder, threads), folder.decoding)
     return SingleRun(fast_runtime(folder, threads=threads), folder.decoding)
 
 
@@ -47,19 +43,7 @@ def fast_runtime(folder: RunFolder, *, keep_in_run: bool = False, threads: int |
                 return runtime(graph)
             except RejectedGraph as error:
                 log.warning("warning: %s is not used. %s", place, error)
-    network = _network(folder)
-    if on_jax():
-        return KerasRuntime(network, threads=threads)
-    from qanet_tf.deploying.onnx_fusion import fused
-    from qanet_tf.deploying.onnx_graph import onnx_graph, serialised
-
-    log.info("Converting the model for fast reading, once.")
-    try:
-        converted = runtime(graph := serialised(fused(onnx_graph(network))))
-    except RejectedGraph:  # the fused operators are ONNX Runtime's own, and it may drop them
-        converted = runtime(graph := serialised(onnx_graph(network)))
-    _keep(place, key, graph)
-    return converted
+    return runtime_from_weights(folder, threads, functools.partial(_keep, place, key))
 
 
 def _graph_files(folder: RunFolder, key: str, *, keep_in_run: bool) -> Iterator[Path]:
@@ -67,11 +51,6 @@ def _graph_files(folder: RunFolder, key: str, *, keep_in_run: bool) -> Iterator[
     yield folder.path / GRAPH
     if not keep_in_run:
         yield cache_entry("graphs", f"{key}.npz")
-
-
-def _network(folder: RunFolder) -> "Network":
-    KerasRuntime.check_not_forked()
-    return folder.network()
 
 
 def _keep(path: Path, key: str, graph: bytes) -> None:

@@ -1,27 +1,19 @@
-"""What computes a model's logits when it reads: ONNX Runtime, which starts at once, or Keras."""
+"""What computes a model's logits when it reads: ONNX Runtime here, and Keras in deploying/keras_runtime.py."""
 
-import os
-import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from qanet_tf.config.backend import gpus, on_jax
 from qanet_tf.config.cores import cores
-from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import ModelSettings
 from qanet_tf.data.batches import Batch, Padding
 from qanet_tf.reading.sessions import Sessions
 from qanet_tf.text.word_table import WordTable
 
-if TYPE_CHECKING:
-    from qanet_tf.models.network import Network
-
 # Context tokens in a batch. On a CPU, a layer's input and output then fit in one core's cache, but an RNN needs
 # more rows to make each step of its loop worth starting.
-CPU_TOKENS, RNN_TOKENS, GPU_TOKENS = 2048, 6144, 32768
+CPU_TOKENS, RNN_TOKENS = 2048, 6144
 MOST_THREADS = 4  # on one batch; its operations are too small for more
 
 
@@ -68,42 +60,3 @@ class OnnxRuntime(Runtime):
 
     def _session(self, *, alone: bool) -> Any:
         return self._sessions.get(min(self.threads, self._most_threads) if alone else 1)
-
-
-class KerasRuntime(Runtime):
-    """It uses a GPU where there is one. Unless `frozen`, the weights may change between readings, which are slower."""
-
-    _process: int | None = None  # the one in which Keras first read
-
-    def __init__(
-        self, network: "Network", *, xla: bool = False, frozen: bool = True, threads: int | None = None
-    ) -> None:
-        super().__init__(network.settings, network.table, has_null=network.has_null, threads=threads)
-        KerasRuntime._process = os.getpid()
-        self.network, self._frozen, self._lock = network, frozen, threading.Lock()
-        self._read: Callable[[Batch], np.ndarray] | None = None
-        self.padding = "coarse" if xla or on_jax() else "fine"
-        if gpus():
-            self.batch_tokens = GPU_TOKENS
-
-    @classmethod
-    def check_not_forked(cls) -> None:
-        """The threads of TensorFlow and JAX do not survive a fork, so the child would wait for them for ever."""
-        if cls._process not in (None, os.getpid()):
-            raise UserError(
-                "Keras cannot read in a process forked from one that has used it. "
-                'Load the reader after the fork, start workers with "spawn", or read with runtime="onnx".'
-            )
-
-    def logits(self, batch: Batch, *, alone: bool) -> np.ndarray:
-        self.check_not_forked()
-        with self._lock:  # threads that come at the same time wait for one compilation
-            if self._read is None:
-                from qanet_tf.models.compiled import compile_reading
-
-                self._read = compile_reading(self.network, xla=self.padding == "coarse", frozen=self._frozen)
-        return self._read(batch)
-
-    def attention(self, batch: Batch) -> np.ndarray:
-        self.check_not_forked()
-        return np.asarray(self.network(batch)[1])

@@ -9,19 +9,15 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
-from qanet_tf.config.backend import share_cores
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import Decoding, ModelSettings
 from qanet_tf.storage.archive import DAMAGE, checksum, load_arrays
 from qanet_tf.storage.outputs import write_json
 from qanet_tf.text.word_table import WordTable
-
-if TYPE_CHECKING:
-    from qanet_tf.models.network import Network
 
 FORMAT = 2  # format 1 has fewer settings, whose defaults give its models, and no graph
 RUN, SUMMARY, WEIGHTS, GRAPH, CHECKPOINT = "run.json", "summary.json", "weights.npz", "graph.npz", "checkpoint.npz"
@@ -65,7 +61,7 @@ class RunFolder:
         if not (path / RUN).is_file():
             cause = f"it has no {RUN}" if path.exists() else "no such folder"
             raise UserError(f"{path} is not a run folder: {cause}. `qanet train --out_dir=RUN` makes one.")
-        with _damage_named(path):
+        with damage_named(path):
             saved = json.loads((path / RUN).read_bytes())
             version = saved["format"]
             if version <= FORMAT:
@@ -95,7 +91,7 @@ class RunFolder:
     def summary(self) -> dict[str, Any]:
         if not (self.path / SUMMARY).exists():
             raise UserError(f"{self.path} has not finished training. Run its `qanet train` command again.")
-        with _damage_named(self.path):
+        with damage_named(self.path):
             return dict(json.loads((self.path / SUMMARY).read_bytes()))
 
     def copy_to(self, target: Path) -> None:
@@ -116,27 +112,14 @@ class RunFolder:
         card = self.model_card()
         if not (self.path / WEIGHTS).exists() and not (self.path / SUMMARY).exists():
             raise UserError(f"{self.path} has no weights yet. Run its `qanet train` command again to finish it.")
-        with _damage_named(self.path):
+        with damage_named(self.path):
             if checksum(self.path / WORDS) != card.words:
                 raise ValueError("its word table has a wrong checksum")
             return WordTable.load(self.path / WORDS), load_arrays(self.path / WEIGHTS)
 
-    def network(self) -> "Network":
-        card, (table, weights) = self.model_card(), self.parts
-        share_cores()
-        from qanet_tf.models.network import Network
-
-        with _damage_named(self.path):
-            network = Network(card.settings, table, has_null=card.has_null)
-            shapes = {name: tuple(variable.shape) for name, variable in network.named_variables().items()}
-            if shapes != {name: array.shape for name, array in weights.items()}:
-                raise ValueError(f"{WEIGHTS} does not fit the model that {RUN} describes")
-            network.assign(weights)
-        return network
-
 
 @contextlib.contextmanager
-def _damage_named(path: Path) -> Iterator[None]:
+def damage_named(path: Path) -> Iterator[None]:
     try:
         yield
     except DAMAGE as error:

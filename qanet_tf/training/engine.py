@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from qanet_tf.config.backend import gpus, on_jax
 from qanet_tf.config.settings import JobSettings
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.layers.tensors import Tensor
+from qanet_tf.models.backend import gpus, on_jax
 from qanet_tf.training.learner import Learner
 
 

@@ -10,11 +10,11 @@ import jax
 import keras
 import numpy as np
 
-from qanet_tf.config.backend import gpus
 from qanet_tf.config.cores import cores
 from qanet_tf.data.batches import Batch
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.layers.tensors import Tensor
+from qanet_tf.models.backend import gpus
 from qanet_tf.models.compiled import looked_up
 from qanet_tf.training.engine import Engine
 from qanet_tf.training.learner import Learner, flatten

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from qanet_tf.config.backend import gpus
 from qanet_tf.config.cores import cores
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import JobSettings
 from qanet_tf.data.batches import Batch
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.layers.tensors import Tensor
+from qanet_tf.models.backend import gpus
 from qanet_tf.models.compiled import signature
 from qanet_tf.training.engine import Engine
 from qanet_tf.training.learner import Learner, flatten

@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 
-from qanet_tf.config.backend import gpus, on_jax
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.prepared import Prepared
+from qanet_tf.deploying.keras_runtime import KerasRuntime
+from qanet_tf.models.backend import gpus, on_jax
 from qanet_tf.reading.calibration import dev_summary, fit_penalties, score_on_dev
 from qanet_tf.reading.loading import fast_runtime
-from qanet_tf.reading.runtimes import KerasRuntime
 from qanet_tf.reading.single import SingleRun
 from qanet_tf.runs.folder import WEIGHTS, RunFolder
 from qanet_tf.storage.archive import save_arrays

@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from qanet_tf.config.backend import gpus, on_jax, require_tensorflow
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import JobSettings
 from qanet_tf.data.batches import Batcher, Padding
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.data.prepared import Prepared
 from qanet_tf.data.windows import LENGTH
-from qanet_tf.models.network import Network, seed_weights
+from qanet_tf.models.backend import gpus, on_jax, require_tensorflow
+from qanet_tf.models.loading import new_network, seed_weights
 from qanet_tf.runs.folder import CHECKPOINT, RunFolder
 from qanet_tf.training.checkpoint import restore_checkpoint, save_checkpoint
 from qanet_tf.training.engine import Engine
@@ -53,7 +53,7 @@ class Training:
         self.settings, self.data = job.train, data
         self.engine = make_engine(job)
         seed_weights(job.train.seed)
-        self.network = Network(job.model, data.table, has_null=has_null, policy=self.engine.policy)
+        self.network = new_network(job.model, data.table, has_null=has_null, dtype=self.engine.policy)
         if base:
             warm_start(self.network, base)
         self.learner = Learner(self.network, job.train)

@@ -60,7 +60,7 @@ class Learner:
         inputs = {
             name: array for name, array in batch.items() if name not in ("seed", "targets", "probs", "no_answer_probs")
         }
-        (logits, _), updated = self.network.stateless_call(trained, seeded, inputs, training=True)
+        (logits, _), updated = self.network.stateless_call(trained, seeded, inputs, training=True, return_details=True)
         weight = self.settings.unanswerable_weight * self.network.has_null
         losses = (
             soft_label_loss(logits, batch, weight) if "probs" in batch else span_loss(logits, batch["targets"], weight)

@@ -7,7 +7,7 @@ from qanet_tf.data.batches import Batcher
 from qanet_tf.data.windows import cover
 from qanet_tf.deploying.onnx_fusion import fused
 from qanet_tf.deploying.onnx_graph import onnx_graph, serialised
-from qanet_tf.models.network import Network
+from qanet_tf.models.loading import new_network
 from qanet_tf.reading.sessions import open_session
 from tests.support import QUESTION, STORY, corpus_of, narrow, random_table, randomise
 
@@ -18,10 +18,10 @@ OPTIONS = "--chars", "--coattention", "--self_attention", "--attention_heads=2",
 
 @pytest.mark.parametrize("flags", [("best", "--heads=2"), ("gru", *OPTIONS)], ids=lambda flags: flags[0])
 def test_the_graph_computes_what_keras_does_on_any_shape(flags):
-    network = Network(narrow(*flags), TABLE, has_null=True)
+    network = new_network(narrow(*flags), TABLE, has_null=True)
     randomise(network, scale=0.2)
     batches = [Batcher(CORPUS, TABLE, network.settings)(WINDOWS[rows]) for rows in ([0, 1, 2], [2], [0, 0])]
-    expected = [[np.asarray(output) for output in network(batch)] for batch in batches]
+    expected = [[np.asarray(output) for output in network(batch, return_details=True)] for batch in batches]
     session = open_session(serialised(fused(onnx_graph(network))), 1)
     for batch, (logits, attention) in zip(batches, expected, strict=True):
         ours, real = session.run(["logits", "attention"], batch), batch["context_real"]

@@ -6,35 +6,39 @@ import pytest
 import tensorflow as tf
 
 from qanet_tf.config.settings import ModelSettings
-from qanet_tf.layers.aligned_question import AlignedQuestion
-from qanet_tf.layers.char_cnn import CharCNN
-from qanet_tf.layers.coattention import Coattention
-from qanet_tf.layers.context_query_attention import DotAttention, TrilinearAttention
-from qanet_tf.layers.dropout import Dropout
-from qanet_tf.layers.encoder_block import BlockStack, EncoderBlock, position_encoding
-from qanet_tf.layers.highway import Highway
-from qanet_tf.layers.iterative_decoder import IterativeDecoder
+from qanet_tf.layers import (
+    AlignedQuestion,
+    BiRNN,
+    CharCNN,
+    Coattention,
+    DotAttention,
+    EncoderBlock,
+    EncoderStack,
+    Highway,
+    IterativeDecoder,
+    Pointer,
+    QuestionAttention,
+    QuestionGate,
+    SelfAttention,
+    SelfMatching,
+    SeparableConv,
+    SharedDropout,
+    TrilinearAttention,
+)
 from qanet_tf.layers.layer_norm import layer_norm
-from qanet_tf.layers.pointer import Pointer
-from qanet_tf.layers.question_attention import QuestionAttention
-from qanet_tf.layers.question_gate import QuestionGate
-from qanet_tf.layers.recurrent import BiRNN
-from qanet_tf.layers.self_attention import SelfAttention
-from qanet_tf.layers.self_matching import SelfMatching
-from qanet_tf.layers.separable_conv import SeparableConv
+from qanet_tf.layers.position_encoding import position_encoding
 from tests.layers import formulas as f
 from tests.support import randomise
 
 D, LENGTHS = 8, [(7, 2), (4, 5), (1, 1)]
 C, Q = (np.random.default_rng(size).normal(size=(3, size, D)).astype("float32") for size in (7, 5))
-C_REAL, Q_REAL = (np.arange(max(lengths)) < np.array(lengths)[:, None] for lengths in zip(*LENGTHS, strict=True))
+C_MASK, Q_MASK = (np.arange(max(lengths)) < np.array(lengths)[:, None] for lengths in zip(*LENGTHS, strict=True))
 
 
 def check(layer, inputs, formula, take=lambda output, length: output[:length]):
     layer(*inputs)
     w = randomise(layer)
-    outputs = layer(*inputs)
-    outputs = np.asarray(outputs[0] if isinstance(outputs, tuple) else outputs)
+    outputs = np.asarray(layer(*inputs))
     for row, (c, q) in enumerate(LENGTHS):
         np.testing.assert_allclose(take(outputs[row], c), formula(C[row, :c], Q[row, :q], w), atol=2e-4, rtol=1e-4)
 
@@ -44,11 +48,11 @@ def test_layer_norm_and_its_gradient(centre):
     x, weights = tf.constant(C), np.random.default_rng(0).normal(size=C.shape)
     with tf.GradientTape() as tape:
         tape.watch(x)
-        y = layer_norm(x, C_REAL, centre=centre)
+        y = layer_norm(x, C_MASK, centre=centre)
         total = tf.reduce_sum(y * weights)
 
     def expected(x):
-        return f.norm(x, centre) * C_REAL[..., None]
+        return f.norm(x, centre) * C_MASK[..., None]
 
     np.testing.assert_allclose(y, expected(C), atol=1e-5)
     nudges = np.eye(C.size).reshape(-1, *C.shape) * 1e-5
@@ -58,15 +62,15 @@ def test_layer_norm_and_its_gradient(centre):
 
 @pytest.mark.parametrize("kernel", [1, 4, 7])
 def test_separable_conv(kernel):
-    layer = SeparableConv(D, kernel, scale=0.5, name="x")
-    check(layer, (C * C_REAL[..., None], C_REAL), lambda c, q, w: 0.5 * f.separable_conv(c, w))
+    layer = SeparableConv(D, kernel, scale=0.5)
+    check(layer, (C, C_MASK), lambda c, q, w: 0.5 * f.separable_conv(c, w))
 
 
 @pytest.mark.parametrize("distance", [False, True])
 @pytest.mark.parametrize("heads", [1, 4])
 def test_self_attention(heads, distance):
-    layer = SelfAttention(heads, distance_penalty=distance, scale=1, name="x")
-    check(layer, (C, C_REAL), lambda c, q, w: f.self_attention(c, w, heads))
+    layer = SelfAttention(heads, distance_penalty=distance, scale=1)
+    check(layer, (C, C_MASK), lambda c, q, w: f.self_attention(c, w, heads))
 
 
 def test_position_encoding():
@@ -78,21 +82,23 @@ def test_position_encoding():
 )
 def test_encoder_block(options):
     settings = ModelSettings(width=D, **options)
-    check(EncoderBlock(settings, 3, [0.1] * 4, name="x"), (C, C_REAL), lambda c, q, w: f.encoder_block(c, w, settings))
+    check(EncoderBlock(D, 2, 3, **{"heads": 1} | options), (C, C_MASK), lambda c, q, w: f.encoder_block(c, w, settings))
 
 
 def test_trilinear_attention_equals_the_tiled_formula():
-    check(TrilinearAttention(name="x"), (C, Q, C_REAL, Q_REAL), f.trilinear_attention)
+    check(TrilinearAttention(), (C, Q, C_MASK, Q_MASK), f.trilinear_attention)
 
 
 def test_untrained_trilinear_attention_can_start_by_matching_words():
-    words, real = np.random.default_rng(0).normal(size=(1, 6, 128)).astype("float32"), np.ones((1, 6), bool)
-    _, weights = TrilinearAttention(start_matching=True, name="x")(words, words[:, ::-1], real, real)
+    words, mask = np.random.default_rng(0).normal(size=(1, 6, 128)).astype("float32"), np.ones((1, 6), bool)
+    _, weights = TrilinearAttention(start_matching=True)(
+        words, words[:, ::-1], mask, mask, return_attention_scores=True
+    )
     assert np.argmax(weights[0], axis=1).tolist() == [5, 4, 3, 2, 1, 0]
 
 
 def test_dot_attention():
-    check(DotAttention(name="x"), (C, Q, C_REAL, Q_REAL), lambda c, q, w: np.hstack([c, f.softmax(c @ q.T) @ q]))
+    check(DotAttention(), (C, Q, C_MASK, Q_MASK), lambda c, q, w: np.hstack([c, f.softmax(c @ q.T) @ q]))
 
 
 @pytest.mark.parametrize("heads", [1, 4])
@@ -103,7 +109,7 @@ def test_coattention(heads):
         first = [f.softmax(c @ q.T, 1) @ q for c, q in pairs]
         return np.hstack(first + [f.softmax(c @ q.T, 1) @ (f.softmax(c @ q.T, 0).T @ c) for c, q in pairs])
 
-    check(Coattention(D, heads, name="x"), (C, Q, C_REAL, Q_REAL), formula)
+    check(Coattention(heads), (C, Q, C_MASK, Q_MASK), formula)
 
 
 @pytest.mark.parametrize("heads", [1, 4])
@@ -114,7 +120,7 @@ def test_self_matching(heads):
         joined = np.hstack([v, *(f.softmax(a @ b.T / np.sqrt(D / heads)) @ b for a, b in pairs)])
         return f.sigmoid(f.dense(joined, w, "gate")) * joined
 
-    check(SelfMatching(D, heads, name="x"), (C, C_REAL), formula)
+    check(SelfMatching(D, heads), (C, C_MASK), formula)
 
 
 def test_highway():
@@ -122,12 +128,12 @@ def test_highway():
         gate = f.sigmoid(f.dense(c, w, "gate"))
         return gate * f.relu(f.dense(c, w, "transform")) + (1 - gate) * c
 
-    check(Highway(D, name="x"), (C,), formula)
+    check(Highway(), (C,), formula)
 
 
 def test_aligned_question():
-    layer = AlignedQuestion(D, name="x")
-    check(layer, (C, Q, Q_REAL), lambda c, q, w: f.dense(f.softmax(c @ q.T / np.sqrt(D)) @ q, w, "project"))
+    layer = AlignedQuestion()
+    check(layer, (C, Q, Q_MASK), lambda c, q, w: f.dense(f.softmax(c @ q.T / np.sqrt(D)) @ q, w, "project"))
 
 
 def test_question_gate():
@@ -135,12 +141,12 @@ def test_question_gate():
         pooled = f.softmax(f.dense(q, w, "score")[:, 0]) @ q
         return c * 2 * f.sigmoid(f.dense(pooled, w, "gate")) + f.dense(pooled, w, "shift")
 
-    check(QuestionGate(D, name="x"), (C, Q, Q_REAL), formula)
+    check(QuestionGate(), (C, Q, Q_MASK), formula)
 
 
 @pytest.mark.parametrize("kind", ["lstm", "gru"])
 def test_bidirectional_rnn(kind):
-    check(BiRNN(kind, 5, name="x"), (C, C_REAL), lambda c, q, w: f.birnn(c, w, kind))
+    check(BiRNN(5, kind), (C, C_MASK), lambda c, q, w: f.birnn(c, w, kind))
 
 
 def test_pointer_reads_the_null_logit_from_the_tokens_that_it_points_at():
@@ -148,12 +154,12 @@ def test_pointer_reads_the_null_logit_from_the_tokens_that_it_points_at():
         scores = f.dense(c, w, "score")[:, 0]
         return np.append(f.dense(f.relu(f.dense(f.softmax(scores) @ c, w, "null_hidden")), w, "null_score"), scores)
 
-    check(Pointer(D, has_null=True, name="x"), (C, C_REAL), formula, lambda logits, length: logits[: 1 + length])
+    check(Pointer(has_null=True), (C, C_MASK), formula, lambda logits, length: logits[: 1 + length])
 
 
 def test_pointer_gives_no_probability_to_padding_or_to_a_null_position_that_it_lacks():
-    probabilities = f.softmax(np.asarray(Pointer(D, has_null=False, name="x")(C, C_REAL)))
-    assert ((probabilities > 0) == np.pad(C_REAL, ((0, 0), (1, 0)))).all()
+    probabilities = f.softmax(np.asarray(Pointer(has_null=False)(C, C_MASK)))
+    assert ((probabilities > 0) == np.pad(C_MASK, ((0, 0), (1, 0)))).all()
 
 
 def test_iterative_decoder():
@@ -177,14 +183,13 @@ def test_iterative_decoder():
             steps.append([alpha, beta])
         return steps
 
-    layer = IterativeDecoder(ModelSettings(width=D), has_null=False, name="x")
-    inputs = C, C_REAL, np.zeros(3, "int32"), (C_REAL.sum(1) - 1).astype("int32")
-    check(layer, inputs, formula, lambda logits, length: logits[..., 1 : 1 + length])
+    layer = IterativeDecoder(D)
+    check(layer, (C, C_MASK), formula, lambda logits, length: logits[..., 1 : 1 + length])
 
 
 @pytest.mark.parametrize("training", [False, True])
 def test_char_cnn_with_batch_norm_sees_only_real_letters(training):
-    layer = CharCNN(ModelSettings(char_width=4, char_filters=3, char_batch_norm=True), name="x")
+    layer = CharCNN(10, char_width=4, kernels=(3, 5), filters=3, batch_norm=True)
     words = [[5, 9, 2, 2, 7, 1], [3], [8, 4]]
     spellings = np.array([word + [0] * (6 - len(word)) for word in [*words, []]])
     layer(spellings)
@@ -203,7 +208,7 @@ def test_char_cnn_with_batch_norm_sees_only_real_letters(training):
 
 def test_dropout_keeps_the_mean_and_acts_only_in_training():
     keras.utils.set_random_seed(0)
-    layer, ones = Dropout(0.25, name="x"), np.ones((2, 200, 100), "float32")
+    layer, ones = SharedDropout(0.25), np.ones((2, 200, 100), "float32")
     dropped = np.asarray(layer(ones, training=True))
     assert (dropped == 0).mean() == pytest.approx(0.25, abs=0.01)
     assert dropped.mean() == pytest.approx(1, abs=0.02)
@@ -212,7 +217,7 @@ def test_dropout_keeps_the_mean_and_acts_only_in_training():
 
 def test_sublayer_l_of_all_is_dropped_at_its_share_of_the_rate():
     keras.utils.set_random_seed(0)
-    stack = BlockStack(ModelSettings(width=D, dropout=0, layer_dropout=0.6), blocks=2, convs=1, kernel=3, name="x")
+    stack = EncoderStack(blocks=2, width=D, convs=1, dropout=0, layer_dropout=0.6)
     dropouts = [dropout for block in stack.blocks for dropout in block.dropouts]
     assert [dropout.skip for dropout in dropouts] == pytest.approx([0.1, 0.2, 0.3, 0.4, 0.5, 0.6])
     for dropout in dropouts[::5]:
@@ -229,4 +234,4 @@ def test_question_attention():
         heads = [f.softmax(a @ k.T / np.sqrt(D / 2)) @ v for a, k, v in zip(*parts, strict=True)]
         return 0.5 * f.dense(np.hstack(heads), w, "merge")
 
-    check(QuestionAttention(D, 2, scale=0.5, name="x"), (C, Q, Q_REAL), formula)
+    check(QuestionAttention(2, scale=0.5), (C, Q, Q_MASK), formula)

@@ -5,7 +5,7 @@ from qanet_tf.config.flags import preset_names
 from qanet_tf.config.settings import ModelSettings
 from qanet_tf.data.batches import Batcher
 from qanet_tf.data.windows import cover
-from qanet_tf.models.network import Network, seed_weights
+from qanet_tf.models.loading import new_network, seed_weights
 from tests.layers import formulas as f
 from tests.support import QUESTION, STORY, corpus_of, job_of, narrow, random_table, randomise
 
@@ -19,15 +19,15 @@ MODELS = [(preset,) for preset in preset_names()] + [
 
 
 def logits(network, windows, **padding):
-    return np.asarray(network(Batcher(CORPUS, TABLE, network.settings, **padding)(windows))[0])[:, -1]
+    return np.asarray(network(Batcher(CORPUS, TABLE, network.settings, **padding)(windows)))
 
 
 @pytest.mark.parametrize("flags", MODELS, ids=lambda flags: f"{flags[0]}{'+' * (len(flags) > 1)}")
 def test_logits_depend_on_the_weights_and_not_on_padding_or_neighbours(flags):
-    network = Network(narrow(*flags), TABLE, has_null=True)
+    network = new_network(narrow(*flags), TABLE, has_null=True)
     randomise(network, scale=0.2)
     assert len(network.named_variables()) == len(network.weights)
-    copy = Network(narrow(*flags), TABLE, has_null=True)
+    copy = new_network(narrow(*flags), TABLE, has_null=True)
     copy.assign(network.arrays())
 
     together = logits(copy, WINDOWS, padding="coarse")
@@ -40,7 +40,7 @@ def test_logits_depend_on_the_weights_and_not_on_padding_or_neighbours(flags):
 def test_paper_computes_the_papers_function_at_its_real_size():
     settings = job_of("--preset=paper").model
     seed_weights(0)
-    network = Network(settings, TABLE, has_null=False)
+    network = new_network(settings, TABLE, has_null=False)
     w = {name: array.astype(float) for name, array in network.arrays().items()}
 
     def encode(x, stack, blocks):
@@ -74,7 +74,7 @@ def test_the_default_model_is_the_papers():
 
 def test_kernel_changes_the_embedding_encoder_alone_and_no_conv_removes_every_convolution():
     def kernels(*flags):
-        arrays = Network(narrow("paper", *flags), TABLE, has_null=False).arrays()
+        arrays = new_network(narrow("paper", *flags), TABLE, has_null=False).arrays()
         return [(name.split("/")[0], len(array)) for name, array in arrays.items() if name.endswith("depthwise")]
 
     assert kernels("--kernel=3") == [("encode", 3)] * 4 + [("model", 5)] * 2

@@ -79,5 +79,5 @@ def test_a_graph_that_is_missing_or_of_other_weights_is_made_again_in_the_cache(
     assert (run / "graph.npz").read_bytes() == graph
 
     (run / "graph.npz").unlink()
-    monkeypatch.setattr("qanet_tf.runs.folder.RunFolder.network", None)
+    monkeypatch.setattr("qanet_tf.deploying.keras_runtime.load_network", None)
     assert Reader.load(run).answer(QUESTION, STORY) == ours

@@ -8,8 +8,9 @@ import pytest
 from tensorboardX.proto.event_pb2 import Event
 
 from qanet_tf import Reader
-from qanet_tf.models.network import WORD_ROWS, Network
-from qanet_tf.reading.runtimes import KerasRuntime
+from qanet_tf.deploying.keras_runtime import KerasRuntime
+from qanet_tf.models.loading import new_network
+from qanet_tf.models.network import WORD_ROWS
 from qanet_tf.runs.folder import RunFolder
 from qanet_tf.text.word_table import WordTable
 from qanet_tf.training import evaluator
@@ -84,7 +85,7 @@ def test_init_from_alone_fine_tunes_that_runs_model(qanet, trained, sample, tmp_
 def test_init_from_copies_what_fits_and_maps_word_rows_by_word(trained, tiny, caplog):
     caplog.set_level(logging.INFO)
     theirs, table = weights_of(trained), WordTable.load(trained / "words")
-    network = Network(
+    network = new_network(
         job_of(*tiny[1:], "--kernel=3").model, random_table(["zebra", "sailed", "born"], 0), has_null=False
     )
     before = network.arrays()

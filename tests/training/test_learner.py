@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from qanet_tf.config.settings import TrainSettings
-from qanet_tf.models.network import Network
+from qanet_tf.models.loading import new_network
 from qanet_tf.training.learner import Learner
 from qanet_tf.training.losses import span_loss
 from qanet_tf.training.schedule import learning_rate
@@ -11,7 +11,7 @@ from tests.support import narrow, random_table
 
 
 def learner_of(policy="float32", **settings):
-    network = Network(narrow("paper", "--model_blocks=0"), random_table(["a"]), has_null=False, policy=policy)
+    network = new_network(narrow("paper", "--model_blocks=0"), random_table(["a"]), has_null=False, dtype=policy)
     return Learner(network, TrainSettings(**settings))
 
 
