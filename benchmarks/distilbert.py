@@ -70,7 +70,7 @@ class DistilBert:
             logits = logits[:, start - 1 : -1].astype(float)
             odds = np.exp(logits)
             odds[:, 0] = 0  # the separator stands in for the null position
-            first, last, _ = search(odds, np.ones(LONGEST_ANSWER)).spans[0]
+            first, last, *_ = search(odds, np.ones(LONGEST_ANSWER)).spans[0]
             text = pair[1][window.offsets[start + first][0] : window.offsets[start + last][1]]
             candidates.append((logits[0, 1 + first] + logits[1, 1 + last], text))
         return max(candidates)[1]

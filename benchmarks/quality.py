@@ -1,7 +1,8 @@
 """usage: python benchmarks/quality.py --dev_file=F [--model=RUN]
 
-Measure what F1 on paragraphs leaves out: the calibration of a reader's scores, its scores on text that holds no
-answer, and its F1 when each paragraph is hidden among others. Prints one JSON object."""
+Measure what F1 on paragraphs leaves out: the calibration of a reader's best answers and of its runners-up, what it does
+with text of another article, and its F1 when each paragraph is hidden among others. Prints one JSON object of
+percentages."""
 
 import json
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from qanet_tf.reading.reader import Answer, Reader
 from qanet_tf.scoring.metrics import exact_and_f1
 
 BINS = 10
+TOP_K = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,13 +34,14 @@ class Flags(Settings):
 def calibration_error(scores: np.ndarray, right: np.ndarray) -> float:
     """The gap between the mean score and the share of right answers, averaged over equally wide bins by their size."""
     bins = np.minimum(scores * BINS, BINS - 1).astype(int)
-    return float(np.abs(np.bincount(bins, scores - right)).sum() / len(scores))
+    return float(np.abs(np.bincount(bins, scores - right)).sum() / max(len(scores), 1))
 
 
 def marks(examples: list[Example], answers: list[Answer]) -> np.ndarray:
     """[3, questions]: exact match, F1 and the reader's score."""
     rows = zip(examples, answers, strict=True)
-    return np.array([(*exact_and_f1(answer.text, example.answers or ()), answer.score) for example, answer in rows]).T
+    marked = [(*exact_and_f1(answer.text, example.answers or ()), answer.score) for example, answer in rows]
+    return np.reshape(marked, (-1, 3)).T
 
 
 def main(flags: Flags) -> None:
@@ -47,8 +50,13 @@ def main(flags: Flags) -> None:
     if len(set(articles.values())) < 2:
         raise UserError(f"{flags.dev_file} needs the titles of two articles or more.")
     reader = Reader.of(flags.reader)
-    answers = reader.answer_many((example.question, example.context) for example in examples)
-    (exact, f1, scores), answered = marks(examples, answers), [bool(answer.text) for answer in answers]
+    ranked = reader.top_answers_many(examples, TOP_K)
+    answers = [best for best, *_ in ranked]
+    (exact, f1, scores), answered = marks(examples, answers), [bool(answer) for answer in answers]
+    runners_up = [
+        (example, each) for example, (best, *rest) in zip(examples, ranked, strict=True) if best for each in rest
+    ]
+    later_exact, _, later_scores = marks([example for example, _ in runners_up], [each for _, each in runners_up])
 
     chosen = random.permutation(np.flatnonzero([bool(example.answers) for example in examples]))[: flags.questions]
     some, foreign, hidden = [examples[index] for index in chosen], [], []
@@ -59,13 +67,18 @@ def main(flags: Flags) -> None:
         texts.insert(int(random.integers(len(texts) + 1)), example.context)
         hidden.append((example.question, "\n\n".join(texts)))
     hidden_exact, hidden_f1, hidden_scores = marks(some, reader.answer_many(hidden))
-    foreign_scores = [answer.score if answer.text else 0 for answer in reader.answer_many(foreign)]
+    foreign_answers = reader.answer_many(foreign)
     results = {
         "exact": exact.mean(),
         "f1": f1.mean(),
         "mean_score": scores[answered].mean(),
         "calibration_error": calibration_error(scores[answered], exact[answered]),
-        "mean_score_on_another_article": np.mean(foreign_scores),
+        "exact_runners_up": later_exact.mean(),
+        "mean_score_runners_up": later_scores.mean(),
+        "calibration_error_runners_up": calibration_error(later_scores, later_exact),
+        "refused": 1 - np.mean(answered),
+        "refused_on_another_article": np.mean([not answer for answer in foreign_answers]),
+        "mean_score_on_another_article": np.mean([answer.score for answer in foreign_answers]),
         "f1_alone": f1[chosen].mean(),
         "f1_hidden": hidden_f1.mean(),
         "calibration_error_hidden": calibration_error(hidden_scores, hidden_exact),

@@ -1,8 +1,8 @@
-"""usage: qanet compress --model=RUN --dev_file=F --out_dir=RUN
+"""usage: qanet compress --model=RUN --dev_file=F [--calibration_file=F…] --out_dir=RUN
 
 Write a smaller and faster copy of a run, and print its summary. The word vectors are folded into their
-projection, the weights take 16 bits, and reading multiplies in 8. The dev file gives the ranges of those
-products, the threshold for abstaining and the calibration of the scores."""
+projection, the weights take 16 bits, and reading multiplies in 8. The questions give the ranges of those
+products, the thresholds for abstaining and the calibration of the scores."""
 
 import json
 from dataclasses import dataclass
@@ -17,6 +17,11 @@ from qanet_tf.config.fields import REQUIRED, Settings, setting
 class Flags(Settings):
     model: Path = setting(REQUIRED, "A finished run.")
     dev_file: Path = setting(REQUIRED, "Questions with answers, like those that it will meet.")
+    calibration_file: tuple[Path, ...] = setting(
+        (),
+        "Questions with answers on mixed kinds of text, which the run was not trained on. They calibrate the scores "
+        "in place of the dev file. Repeat the flag for several files.",
+    )
     out_dir: Path = setting(REQUIRED, "The run folder to write, which must be new or empty.")
 
 
@@ -25,7 +30,8 @@ def main(flags: Flags) -> None:
     from qanet_tf.deploying.compression import compress
     from qanet_tf.runs.folder import RunFolder
 
-    print(json.dumps(compress(RunFolder.open(flags.model), flags.dev_file, flags.out_dir), indent=2))
+    summary = compress(RunFolder.open(flags.model), flags.dev_file, flags.out_dir, flags.calibration_file)
+    print(json.dumps(summary, indent=2))
 
 
 if __name__ == "__main__":

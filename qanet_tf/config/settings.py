@@ -184,15 +184,21 @@ class JobSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Decoding(Settings):
-    """How a run turns probabilities into an answer."""
+    """How a run turns probabilities into an answer. Without `abstain`, it still refuses above `lenient_threshold`."""
 
-    abstain: bool = setting(False, "Give the empty answer where the text seems to hold none.")
+    abstain: bool = setting(
+        False, "Give the empty answer wherever the text seems to hold none. With --noabstain, always answer."
+    )
     threshold: float = setting(
         0.5, "Abstain where the no-answer probability is above this. It implies --abstain.", low=0, high=1
     )
     length_penalty: float = setting(0.0, "What a span's log probability loses for each token.", low=-10, high=10)
     one_word_penalty: float = setting(0.0, "What a span of one token loses besides.", low=-100, high=100)
     max_answer_tokens: int = setting(30, "The longest answer.", low=1, high=1000)
+    clean_answers: bool = setting(True, "Trim an answer's punctuation, close its brackets, and keep addresses whole.")
+    # These two are fitted together, and have no flags: the regression for an unrelated text, and where to refuse it.
+    unrelated_weights: tuple[float, ...] = ()
+    lenient_threshold: float = 1.0
 
 
 @overriding(Decoding)
@@ -203,6 +209,8 @@ class DecodingOverrides(Settings):
         chosen = {name: value for name, value in vars(self).items() if value is not None}
         if "threshold" in chosen and not chosen.setdefault("abstain", True):
             raise UserError("--threshold says when to abstain, and --noabstain never to. Leave one out.")
+        if "abstain" in chosen:
+            chosen["lenient_threshold"] = 1.0
         return replace(stored, **chosen)
 
 

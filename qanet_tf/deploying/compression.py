@@ -1,6 +1,7 @@
 """A smaller and faster copy of a run."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,8 @@ from qanet_tf.data.batches import Batcher
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.files import read_examples
 from qanet_tf.data.windows import cover
-from qanet_tf.reading.calibration import dev_summary, score_readings
-from qanet_tf.reading.confidence import fit_confidence
-from qanet_tf.reading.loading import load_run
+from qanet_tf.reading.calibration import dev_summary
+from qanet_tf.reading.fitting import calibrate
 from qanet_tf.runs.folder import GRAPH, SUMMARY, WEIGHTS, WORDS, RunFolder
 from qanet_tf.runs.graph_file import graph_key, save_graph
 from qanet_tf.storage.archive import checksum, save_arrays
@@ -25,12 +25,16 @@ PROJECTION = "embed/project/kernel"
 RANGE_WINDOWS = 128  # whose activations give the ranges
 
 
-def compress(source: RunFolder, dev_file: Path, out_dir: Path) -> dict[str, Any]:
+def compress(
+    source: RunFolder, dev_file: Path, out_dir: Path, calibration_files: Sequence[Path] = ()
+) -> dict[str, Any]:
     """Write the copy, and return its summary."""
     check_new_folder(out_dir)
     card, summary, (table, weights) = source.model_card(), source.summary(), folded(*source.parts)
-    dev = Corpus.of(read_examples(dev_file, "answers"), Tokenizer(source.language))
-    windows = cover(dev.lengths_to_read, card.settings.window)
+    dev = read_examples(dev_file, "answers")
+    mixed = [example for path in calibration_files for example in read_examples(path, "answers")]
+    corpus = Corpus.of([*dev, *mixed], Tokenizer(source.language))
+    windows = cover(corpus.lengths_to_read, card.settings.window)
     if not len(windows):
         raise UserError(f"{dev_file}: every question or its context is empty.")
     from qanet_tf.models.backend import require_tensorflow
@@ -44,14 +48,14 @@ def compress(source: RunFolder, dev_file: Path, out_dir: Path) -> dict[str, Any]
         table.save(partial / WORDS)
         save_arrays(partial / WEIGHTS, {name: array.astype(np.float16) for name, array in weights.items()})
         card = dataclasses.replace(card, words=checksum(partial / WORDS))
-        folder = dataclasses.replace(source, path=partial, card=card)
-        network, batcher = load_network(folder), Batcher(dev, table, card.settings)
+        decoding = dataclasses.replace(source.decoding, clean_answers=True)
+        folder = dataclasses.replace(source, path=partial, card=card, decoding=decoding)
+        network, batcher = load_network(folder), Batcher(corpus, table, card.settings)
         batches = (batcher(window[None]) for window in np.random.default_rng(0).permutation(windows)[:RANGE_WINDOWS])
         graph = quantised(to_onnx(network), batches)
         save_graph(partial / GRAPH, graph_key(card.settings, folder.parts[1]), graph)
-        readings = load_run(folder).read(dev)
-        decoding, scores = score_readings(readings, folder.decoding, dev)
-        dataclasses.replace(folder, decoding=decoding, confidence=fit_confidence(dev, readings)).write()
+        folder, scores = calibrate(folder, dev, mixed)
+        folder.write()
         summary |= {"parameters": network.parameters()} | dev_summary(scores)
         write_json(partial / SUMMARY, summary, indent=2)
     return summary

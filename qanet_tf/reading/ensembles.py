@@ -63,6 +63,7 @@ def member_decoding(member: Decoding, ensemble: Decoding) -> Decoding:
         length_penalty=member.length_penalty + ensemble.length_penalty,
         one_word_penalty=member.one_word_penalty + ensemble.one_word_penalty,
         max_answer_tokens=ensemble.max_answer_tokens,
+        clean_answers=ensemble.clean_answers,
     )
 
 
@@ -89,8 +90,8 @@ class Vote(Ensemble):
         return [self._count(readings, k) for readings in self._readings(corpus, k, batch_size, progress)]
 
     def _count(self, readings: Sequence[Reading], k: int) -> Reading:
-        if not readings[0].spans:
-            return readings[0]
+        if not all(reading.spans for reading in readings):
+            return Reading([], 1.0)
         answering = [r for r, member in zip(readings, self.members, strict=True) if not r.abstains(member.decoding)]
         favourites = Counter(reading.spans[0][:2] for reading in readings)
         votes = Counter(reading.spans[0][:2] for reading in answering) if self.decoding.abstain else favourites
@@ -98,10 +99,11 @@ class Vote(Ensemble):
         draw = random.Random(f"{self.seed} {sorted(favourites)}")
         luck = {span: draw.random() for span in sorted(favourites)}
         blank = len(readings) - len(answering) + draw.choice((-0.01, 0.01))
-        others = [span[:2] for span in sorted((s for r in readings for s in r.spans), key=lambda span: -span.score)]
+        found = sorted((span for reading in readings for span in reading.spans), key=lambda span: -span.score)
+        trims = {span[:2]: span.trim for span in found}
         ranked = sorted(luck, key=lambda span: (-votes[span], -favourites[span], luck[span]))
         spans: list[Span] = []
-        for span in (Span(*each, votes[each] / len(readings)) for each in ranked + others):
+        for span in (Span(*each, votes[each] / len(readings), trims[each]) for each in [*ranked, *trims]):
             if len(spans) < k and not any(map(span.overlaps, spans)):
                 spans.append(span)
         return Reading(spans, max(blank, 0) / (max(blank, 0) + votes[ranked[0]]))

@@ -19,6 +19,7 @@ from qanet_tf.formats.examples import Example
 from qanet_tf.reading.confidence import calibrated
 from qanet_tf.reading.loading import load_run
 from qanet_tf.reading.pairs import Pairs, as_pairs
+from qanet_tf.reading.runs import span_characters
 from qanet_tf.reading.single import SingleRun
 from qanet_tf.runs.folder import BUNDLED, RunFolder
 from qanet_tf.text.tokens import Tokenizer
@@ -66,9 +67,9 @@ class Reader:
         """Open the bundled reader, or a run folder. With `runtime="keras"` it reads on a GPU, if there is one.
 
         A call uses at most `threads` threads: by default, one for each core. Other keywords replace how it decodes:
-        `abstain`, `threshold`, `length_penalty`, `one_word_penalty` and `max_answer_tokens`.
+        `abstain`, `threshold`, `length_penalty`, `one_word_penalty`, `max_answer_tokens` and `clean_answers`.
         """
-        known = [field.name for field in dataclasses.fields(DecodingOverrides)]
+        known = [field.name for field in dataclasses.fields(DecodingOverrides) if "help" in field.metadata]
         if unknown := decoding.keys() - known:
             raise UserError(
                 f"Reader.load has no keyword {min(unknown)}. It takes runtime, threads, {', '.join(known)}."
@@ -110,8 +111,8 @@ class Reader:
         for index, reading in enumerate(self.run.read(corpus, k, batch_size)):
             context, no_answer = corpus.examples[index].context, reading.no_answer
             answers = [Answer("", 0, 0, 0.0, no_answer)] if reading.abstains(self.run.decoding) else []
-            for (first, last, _), score in zip(reading.spans, calibrated(reading, self._confidence), strict=True):
-                start, end = corpus.characters(index, first, last)
+            for span, score in zip(reading.spans, calibrated(reading, self._confidence), strict=True):
+                start, end = span_characters(corpus, index, span)
                 answers.append(Answer(context[start:end], start, end, score, no_answer))
             results.append(answers[:k])
         return results

@@ -1,5 +1,6 @@
 """What every run can do, whether it is one model or an ensemble."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,7 +9,8 @@ import numpy as np
 
 from qanet_tf.config.settings import Decoding
 from qanet_tf.data.corpus import Corpus
-from qanet_tf.reading.spans import Reading, length_weights, search
+from qanet_tf.reading.boundaries import clean_range
+from qanet_tf.reading.spans import Reading, Span, length_weights, search
 
 Progress = Callable[[float], Any]  # takes the share of the work that has just been done
 _PART_TOKENS = 4_000_000  # context tokens whose probabilities are held at one time
@@ -50,20 +52,44 @@ class ProbabilityRun(Run):
     def read(
         self, corpus: Corpus, k: int = 1, batch_size: int | None = None, progress: Progress = no_progress
     ) -> list[Reading]:
-        weights, readings = length_weights(self.decoding), []
         parts = corpus.context_lengths.cumsum() // _PART_TOKENS
         if not parts.any():
-            return [search(each, weights, k) for each in self.probabilities(corpus, batch_size, progress)]
+            return self._read_part(corpus, k, batch_size, progress)
+        readings = []
         for part in np.split(np.arange(len(corpus)), np.flatnonzero(np.diff(parts)) + 1):
-            done = scaled(progress, len(part) / max(len(corpus), 1))
-            readings += [search(each, weights, k) for each in self.probabilities(corpus.select(part), batch_size, done)]
+            readings += self._read_part(corpus.select(part), k, batch_size, scaled(progress, len(part) / len(corpus)))
         return readings
+
+    def _read_part(self, corpus: Corpus, k: int, batch_size: int | None, progress: Progress) -> list[Reading]:
+        weights, probabilities = length_weights(self.decoding), self.probabilities(corpus, batch_size, progress)
+        if not self.decoding.clean_answers:
+            return [search(each, weights, k) for each in probabilities]
+        return [
+            search(each, weights, k, functools.partial(_cleaned, corpus, index))
+            for index, each in enumerate(probabilities)
+        ]
+
+
+def _cleaned(corpus: Corpus, index: int, span: Span) -> Span | None:
+    characters = corpus.characters(index, span.first, span.last)
+    clean = clean_range(corpus.examples[index].context, *characters)
+    if clean is None or clean == characters:
+        return clean and span
+    (start, end), offsets = clean, corpus.offsets[slice(*corpus.contexts[index])]
+    first, last = int(offsets[:, 1].searchsorted(start, "right")), int(offsets[:, 0].searchsorted(end)) - 1
+    return Span(first, last, span.score, (max(start - int(offsets[first, 0]), 0), max(int(offsets[last, 1]) - end, 0)))
+
+
+def span_characters(corpus: Corpus, index: int, span: Span) -> tuple[int, int]:
+    """Where in the context of example `index` the span starts and ends."""
+    start, end = corpus.characters(index, span.first, span.last)
+    return start + span.trim[0], end - span.trim[1]
 
 
 def best_texts(corpus: Corpus, readings: Sequence[Reading]) -> list[str]:
     """Each example's best span as a slice of its context, whether or not the run would abstain."""
     return [
-        example.context[slice(*corpus.characters(index, *reading.spans[0][:2]))] if reading.spans else ""
+        example.context[slice(*span_characters(corpus, index, reading.spans[0]))] if reading.spans else ""
         for index, (example, reading) in enumerate(zip(corpus.examples, readings, strict=True))
     ]
 

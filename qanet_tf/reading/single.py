@@ -10,8 +10,10 @@ from qanet_tf.config.settings import Decoding
 from qanet_tf.data.batches import Batcher
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.windows import LENGTH, START, cover, owned
+from qanet_tf.reading.relevance import unrelated_terms, with_unrelated
 from qanet_tf.reading.runs import ProbabilityRun, Progress, no_progress
 from qanet_tf.reading.runtimes import Runtime
+from qanet_tf.reading.spans import Reading
 
 _LOWEST_LOGIT = -150  # relative to the highest, so that no span's probability rounds to 0
 
@@ -20,6 +22,13 @@ class SingleRun(ProbabilityRun):
     def __init__(self, runtime: Runtime, decoding: Decoding) -> None:
         super().__init__(decoding)
         self.runtime = runtime
+
+    def _read_part(self, corpus: Corpus, k: int, batch_size: int | None, progress: Progress) -> list[Reading]:
+        readings = super()._read_part(corpus, k, batch_size, progress)
+        if not (weights := self.decoding.unrelated_weights):
+            return readings
+        terms = unrelated_terms(corpus, readings, self.runtime.table)
+        return [with_unrelated(*row, weights) for row in zip(readings, terms, strict=True)]
 
     def probabilities(
         self, corpus: Corpus, batch_size: int | None = None, progress: Progress = no_progress

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,11 +10,14 @@ import numpy as np
 
 from qanet_tf.config.settings import Decoding
 
+_MOST_DROPPED = 100  # spans, after which a text of little but punctuation is given up
+
 
 class Span(NamedTuple):
     first: int
     last: int  # a token of the answer, not the one after it
     score: float
+    trim: tuple[int, int] = (0, 0)  # the characters of its first and its last token that the answer leaves out
 
     def overlaps(self, other: "Span") -> bool:
         return self.first <= other.last and other.first <= self.last
@@ -26,9 +29,12 @@ class Reading:
 
     spans: list[Span]
     no_answer: float
+    unrelated: float = 0.0  # the chance that the context is about something else, for a run that can tell
 
     def abstains(self, decoding: Decoding) -> bool:
-        return not self.spans or (decoding.abstain and self.no_answer > decoding.threshold)
+        if not self.spans:
+            return True
+        return self.no_answer > decoding.threshold if decoding.abstain else self.unrelated > decoding.lenient_threshold
 
 
 @functools.lru_cache(maxsize=16)
@@ -48,8 +54,10 @@ def span_table(probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return table
 
 
-def search(probabilities: np.ndarray, weights: np.ndarray, k: int = 1) -> Reading:
-    """The best span, then the best that does not overlap it, and so on up to k.
+def search(
+    probabilities: np.ndarray, weights: np.ndarray, k: int = 1, clean: Callable[[Span], Span | None] = lambda span: span
+) -> Reading:
+    """The best span, then the best that does not overlap it, and so on up to k. `clean` may move a span, or drop it.
 
     A score is a span's share of the weight of all spans and the null position together. The no-answer probability sets
     the null position against the best span, so it is high only where no window has a good one. A model with no null
@@ -60,8 +68,15 @@ def search(probabilities: np.ndarray, weights: np.ndarray, k: int = 1) -> Readin
     table = span_table(probabilities, weights)
     null = float(probabilities[0, 0] * probabilities[1, 0])
     total = float(table.sum()) + null
-    best = list(itertools.islice(_disjoint_spans(table), k))
-    spans = [Span(first, last, weight / total) for first, last, weight in best]
+    best: list[Span] = []
+    for span in map(clean, itertools.islice(_disjoint_spans(table), k + _MOST_DROPPED)):
+        if span and not any(map(span.overlaps, best)):
+            best.append(span)
+        if len(best) == k:
+            break
+    if not best:
+        return Reading([], 1.0)
+    spans = [Span(first, last, weight / total, trim) for first, last, weight, trim in best]
     return Reading(spans, null / (null + best[0].score) if null else 1 - spans[0].score)
 
 

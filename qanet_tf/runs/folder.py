@@ -19,7 +19,7 @@ from qanet_tf.storage.archive import DAMAGE, checksum, load_arrays
 from qanet_tf.storage.outputs import write_json
 from qanet_tf.text.word_table import WordTable
 
-FORMAT = 2  # format 1 has fewer settings, whose defaults give its models, and no graph
+FORMAT = 3  # earlier formats have fewer settings, whose defaults give their models, and format 1 has no graph
 RUN, SUMMARY, WEIGHTS, GRAPH, CHECKPOINT = "run.json", "summary.json", "weights.npz", "graph.npz", "checkpoint.npz"
 WORDS, MEMBERS = "words", "members"
 PARTS = RUN, SUMMARY, WEIGHTS, GRAPH, WORDS, MEMBERS
@@ -70,7 +70,8 @@ class RunFolder:
                     card = ModelCard(**saved["model"] | {"settings": ModelSettings(**saved["model"]["settings"])})
                 else:
                     card = EnsembleCard(**saved["ensemble"])
-                decoding, confidence = Decoding(**saved["decoding"]), saved.get("confidence")
+                decoding = Decoding(**{"clean_answers": version >= 3} | saved["decoding"])
+                confidence = saved.get("confidence")
                 return cls(path=path, language=saved["language"], decoding=decoding, card=card, confidence=confidence)
         raise UserError(f"{path} has format {version}, and this release reads up to {FORMAT}. Upgrade qanet-tf.")
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from qanet_tf.reading.confidence import calibrated, fit_confidence
+from qanet_tf.reading.confidence import calibrated
+from qanet_tf.reading.fitting import fit_confidence
 from qanet_tf.reading.spans import Reading, Span
 from tests.support import corpus_of
 
@@ -25,3 +26,7 @@ def test_runners_up_fall_behind_the_best_answer_however_flat_the_regression():
     reading = Reading([Span(0, 0, 0.9), Span(0, 1, 0.009)], 0.1)
     assert calibrated(reading, [0, 0, 0]) == pytest.approx([0.5, 0.05])
     assert calibrated(reading, None) == [0.9, 0.009]
+
+
+def test_an_answer_from_a_text_that_may_be_unrelated_scores_lower_by_that_chance():
+    assert calibrated(Reading([Span(0, 0, 0.9)], 0.8, unrelated=0.8), [0, 0, 0]) == pytest.approx([0.1])

@@ -8,6 +8,7 @@ from qanet_tf import Reader
 from qanet_tf.config.settings import Decoding
 from qanet_tf.reading.ensembles import Average, Conditional, Vote
 from qanet_tf.reading.runs import predictions
+from qanet_tf.reading.spans import Span
 from tests.reading.scripted import Scripted
 from tests.support import QUESTION, STORY, assert_refused, corpus_of, load
 
@@ -58,7 +59,7 @@ def test_the_seed_breaks_a_tie(places, outcomes):
 def test_the_runners_up_of_a_vote_do_not_overlap_its_winner():
     x_y, y = Scripted([[0, 0.9, 0, 0.1], [0, 0, 0.9, 0.1]]), Scripted([[0, 0, 0.9, 0.1]] * 2)
     (reading,) = Vote([x_y, x_y, y], 0, Decoding()).read(CORPUS, k=3)
-    assert reading.spans == [(0, 1, 2 / 3), (2, 2, 0)]
+    assert reading.spans == [Span(0, 1, 2 / 3), Span(2, 2, 0)]
 
 
 def test_a_conditional_ensemble_lets_the_first_decide_and_the_second_pick():
