@@ -46,7 +46,7 @@ def test_an_export_gives_the_same_spans_in_a_fresh_process(qanet, abstaining, tm
     beside = f"{output}." if kind == "onnx" else f"{output}/assets.extra/"
     notes, vocabulary = (load(tmp_path / f"{beside}{name}.json") for name in ("inputs", "vocabulary"))
 
-    reader, offsets = Reader.load(folder, abstain=False), []
+    reader, offsets = Reader.load(folder, abstain=False, clean_answers=False), []
     for index, pairs in enumerate(BATCHES):
         batch, places = reader.inputs(pairs)
         assert {name: (str(a.dtype), a.ndim) for name, a in batch.items()} == {
