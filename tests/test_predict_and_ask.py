@@ -51,7 +51,7 @@ def test_ask_gives_offsets_into_the_file_as_it_is(qanet, trained, tmp_path):
 
 
 def test_ask_sends_no_control_character_to_the_terminal(qanet, trained):
-    _, out, _ = qanet("ask", f"--model={trained}", "--question=Who?", "--context=a\x1b[2Jb\nc", "--top_k=99")
+    _, out, _ = qanet("ask", f"--model={trained}", "--question=Who?", "--context=a\x1b[2Jb\nc", "--length_penalty=-10")
     assert "a [2Jb c\n" in out
     assert "\x1b" not in out
 
