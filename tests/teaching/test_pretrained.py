@@ -14,7 +14,7 @@ def test_a_pretrained_teacher_points_at_characters_in_whichever_window_holds_the
     monkeypatch.setattr(teachers, "WINDOW", 48)
     filler = "Osk Verrin worked as a baker for nine years. "
     examples = [Example("", QUESTION, text) for text in (STORY, filler * 9 + STORY + " " + filler * 5, filler)]
-    positions, chances, no_answer_probs = teachers.load_teacher("deepset/roberta-base-squad2")(examples)
+    positions, chances, no_answer_probs = teachers.load_teacher("deepset/tinyroberta-squad2")(examples)
     assert [examples[row].context[slice(*positions[row, :, 0].astype(int))] for row in (0, 1)] == ["Tressany"] * 2
     assert (chances.sum(axis=2) <= 1.001).all()
     assert max(no_answer_probs[:2]) < 0.5 < no_answer_probs[2]
