@@ -118,8 +118,10 @@ def frame_rows(path: Path, frame: Fields) -> list[Fields] | None:
 
 
 def parquet_rows(path: Path, data: bytes) -> Iterator[tuple[str, Any]]:
-    import pyarrow
-    import pyarrow.parquet
+    try:
+        import pyarrow.parquet
+    except ModuleNotFoundError:
+        raise UserError(f"{path}: the slim install reads Parquet only after `pip install pyarrow`.") from None
 
     size, numbers = 0, itertools.count(1)
     try:

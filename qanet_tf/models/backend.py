@@ -11,6 +11,7 @@ from typing import Any
 
 from qanet_tf.config.backend import owns_process
 from qanet_tf.config.errors import UserError
+from qanet_tf.config.install import require_keras
 
 BACKENDS = "tensorflow", "jax"
 
@@ -19,6 +20,8 @@ def start_keras() -> None:
     """Import Keras: in a command, without the logs of its native libraries."""
     if "keras" in sys.modules:
         return
+    require_keras("running or converting this model")
+    os.environ.setdefault("ENABLE_RUNTIME_UPTIME_TELEMETRY", "0")  # JAX turns it on where it finds a TPU
     if (backend := os.environ.get("KERAS_BACKEND", BACKENDS[0])) not in BACKENDS:
         raise UserError(f"KERAS_BACKEND={backend}: set it to tensorflow or jax, whichever is installed.")
     try:
