@@ -7,7 +7,7 @@ from hypothesis import settings
 from demo.make_sample import make_sample
 from qanet_tf.__main__ import main
 from qanet_tf.config.backend import own_process
-from tests.support import TINY
+from tests.support import TINY, require
 
 own_process()
 
@@ -26,8 +26,7 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def real_data():
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the real data sets are not beside this checkout")
+    require(folder.is_dir(), f"the real data sets are not in {folder}")
     return folder
 
 

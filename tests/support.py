@@ -3,10 +3,12 @@
 import dataclasses
 import functools
 import json
+import os
 import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from qanet_tf.config.flags import parse_flags
 from qanet_tf.data.corpus import Corpus
@@ -24,6 +26,12 @@ TINY = (
 )
 QUESTION = "Where was Marit Oakhollow born?"
 STORY = "Edric Fallowmere sailed to Quillhaven aboard the Petrelwing. Marit Oakhollow was born in Tressany in 1791."
+
+
+def require(condition, reason):
+    """Skips a test that lacks its data or its extra, except in CI, where it must run."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def corpus_of(*rows, language="en"):

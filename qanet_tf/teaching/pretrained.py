@@ -1,17 +1,27 @@
 """Loading a Hugging Face model, which needs the extra `teach`."""
 
 import importlib.util
+import os
 from typing import Any
 
 import numpy as np
 
 from qanet_tf.config.errors import UserError
 
+# So that the model's files are all that is asked for. The user's own values win.
+PRIVATE = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",  # or requests also tell which tools and platform they come from
+    "DISABLE_SAFETENSORS_CONVERSION": "1",  # or a service is asked to convert a model that has only older weights
+    "USE_HUB_KERNELS": "NO",  # or code for some layers is downloaded and run
+}
+
 
 def load_pretrained(name: str, kind: str) -> tuple[Any, Any]:
     """The model that transformers' class `kind` finds under `name`, on the GPU if there is one, and its tokenizer."""
     if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
         raise UserError(f'{name} is not a run folder, and a Hugging Face model needs `pip install ".[teach]"`.')
+    for variable, value in PRIVATE.items():  # some are read at import
+        os.environ.setdefault(variable, value)
     import torch
     import transformers
 

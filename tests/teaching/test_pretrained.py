@@ -1,13 +1,27 @@
 """These need the extra `teach`, and download two models."""
 
+import importlib.util
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
 import pytest
 
 from qanet_tf.config.errors import UserError
 from qanet_tf.formats.examples import Example
-from qanet_tf.teaching import teachers, writer
-from tests.support import QUESTION, STORY
+from qanet_tf.teaching import pretrained, teachers, writer
+from tests.support import QUESTION, STORY, require
 
-pytest.importorskip("transformers")
+
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    """PyTorch's threads spin while they wait for each other, which is slow on a busy machine."""
+    require(importlib.util.find_spec("transformers"), "the extra `teach` is not installed")
+    import torch
+
+    torch.set_num_threads(1)
 
 
 def test_a_pretrained_teacher_points_at_characters_in_whichever_window_holds_the_answer(monkeypatch):
@@ -30,3 +44,30 @@ def test_the_writer_learns_to_ask():
     tuned = writer.Writer("google-t5/t5-small", seed=0)
     tuned.learn(examples, epochs=30 * tuned.batch)
     assert Example("", QUESTION, STORY[61:]) in tuned.write(examples, 8)
+
+
+def test_the_hub_is_asked_for_the_model_alone_and_gets_no_telemetry(tmp_path):
+    requests = []
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append((self.path, self.headers["User-Agent"]))
+            self.send_error(404)
+
+        do_HEAD = do_POST = do_GET
+
+    program = """
+import contextlib
+from qanet_tf.teaching.pretrained import UserError, load_pretrained
+with contextlib.suppress(UserError):
+    load_pretrained("someone/reader", "AutoModelForQuestionAnswering")
+from transformers.integrations import hub_kernels
+assert not hub_kernels._kernels_enabled()"""
+    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        environment = {name: value for name, value in os.environ.items() if name not in pretrained.PRIVATE}
+        environment |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path)}
+        subprocess.run([sys.executable, "-c", program], env=environment, check=True, timeout=120)
+        hub.shutdown()
+    assert all("someone/reader" in path and "agent/" not in agent for path, agent in requests), requests
+    assert any("telemetry/off" in agent for _, agent in requests)
