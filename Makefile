@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := runs/demo
 
-.PHONY: install demo demo-train test lint benchmark peer reproduce
+.PHONY: install install-teach demo demo-train test lint benchmark peer reproduce
 
 install: $(VENV)/installed
 
@@ -11,8 +11,11 @@ install: $(VENV)/installed
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[dev]"
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]"
 	touch $@
+
+install-teach: install
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[teach]"
 
 demo: install
 	@cat demo/story.txt
