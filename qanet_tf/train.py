@@ -16,7 +16,13 @@ from qanet_tf.config.fields import Settings, setting
 from qanet_tf.config.flags import preset_names
 from qanet_tf.config.settings import JobSettings
 
-FINE_TUNING = {"learning_rate": 0.0003, "warmup_steps": 20, "decay": "linear"}
+GOING_ON = {"learning_rate": 0.0003, "warmup_steps": 20, "decay": "linear"}
+# With no dropout, the rehearsed questions start at their lowest loss, and pull only against forgetting.
+FINE_TUNING = {
+    **{"fine_tune": True, "base_weight": 0.3, "negative_windows": 2, "epochs": 3.0},
+    **{"learning_rate": 0.0005, "warmup_steps": 5, "dropout": 0.0, "layer_dropout": 0.0, "word_dropout": 0.05},
+}
+SAME_WEIGHTS = "window", "dropout", "word_dropout", "layer_dropout"  # model flags that leave every layer as it is
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,15 +32,21 @@ class Flags(Settings):
 
     @classmethod
     def inherited(cls, values: dict[str, Any], *, has_recipe: bool) -> dict[str, Any]:
-        """--init_from brings its run's language and, with no recipe, fine-tunes that run's model."""
+        """--init_from brings its run's language and, with no recipe, its model. If that stays, it is fine-tuned."""
         if not values.get("init_from"):
             return {}
         from qanet_tf.runs.folder import RunFolder
 
         folder = RunFolder.open(Path(values["init_from"]).expanduser())
-        card = folder.model_card()
-        recipe = dataclasses.asdict(card.settings) | {"foreign_share": card.training.get("foreign_share")} | FINE_TUNING
-        return ({} if has_recipe else recipe) | {"language": folder.language}
+        card, defaults = folder.model_card(), {"language": folder.language}
+        if has_recipe:
+            return defaults
+        model = dataclasses.asdict(card.settings)
+        defaults |= model | {"foreign_share": card.training.get("foreign_share")} | GOING_ON
+        changed = any(values.get(name, theirs) != theirs for name, theirs in model.items() if name not in SAME_WEIGHTS)
+        if not values.get("fine_tune", not (changed or values.get("vectors") or values.get("prepared"))):
+            return defaults
+        return defaults | FINE_TUNING
 
 
 def main(flags: Flags) -> None:

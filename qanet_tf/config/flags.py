@@ -41,7 +41,7 @@ def parse_flags(settings: type[S], arguments: Sequence[str]) -> S:
         if preset not in preset_names():
             raise UserError(f"--preset={preset}: choose one of {', '.join(preset_names())}.")
         values = _override(_parse(settings, [f"--flagfile={PRESETS / preset}.flags"]), values)
-    return _build(settings, settings.inherited(values, has_recipe=has_recipe) | values)
+    return _build(settings, _override(settings.inherited(values, has_recipe=has_recipe), values))
 
 
 def describe_flags(settings: type[Settings]) -> str:

@@ -8,6 +8,7 @@ from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import REQUIRED, Settings, overriding, setting
 
 RuntimeName = Literal["onnx", "keras"]
+MAX_ANSWER_TOKENS = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,6 +143,20 @@ class TrainSettings(Settings):
         low=0,
         high=0.5,
     )
+    negative_windows: int | None = setting(
+        None,
+        "How many windows with no answer each question about a long text trains on: "
+        "those that share most words with it. By default, all.",
+        low=1,
+    )
+    fine_tune: bool = setting(
+        False,
+        "Keep what the --init_from run knows: rehearse its answers, take over its thresholds and calibration, and "
+        "score it beside the result. By default, where nothing changes that run's model.",
+    )
+    base_weight: float = setting(
+        0.0, "The saved weights lie this share of the way back to those of --init_from.", low=0, high=1
+    )
 
     eval_steps: int = setting(1000, "Steps between scores on the dev file.", low=1)
     eval_questions: int = setting(2000, "Those scores use this many dev questions. The last one uses all.", low=1)
@@ -181,6 +196,13 @@ class JobSettings(Settings):
     train: TrainSettings
     device: DeviceSettings
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.train.fine_tune or self.train.base_weight) and (
+            not self.init_from or self.prepared or self.data.vectors
+        ):
+            raise UserError("--fine_tune and --base_weight need --init_from, with neither --prepared nor --vectors.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Decoding(Settings):
@@ -194,7 +216,7 @@ class Decoding(Settings):
     )
     length_penalty: float = setting(0.0, "What a span's log probability loses for each token.", low=-10, high=10)
     one_word_penalty: float = setting(0.0, "What a span of one token loses besides.", low=-100, high=100)
-    max_answer_tokens: int = setting(30, "The longest answer.", low=1, high=1000)
+    max_answer_tokens: int = setting(30, "The longest answer.", low=1, high=MAX_ANSWER_TOKENS)
     clean_answers: bool = setting(True, "Trim an answer's punctuation, close its brackets, and keep addresses whole.")
     # These two are fitted together, and have no flags: the regression for an unrelated text, and where to refuse it.
     unrelated_weights: tuple[float, ...] = ()

@@ -7,7 +7,7 @@ import numpy as np
 
 from qanet_tf.config.settings import TrainSettings
 from qanet_tf.data.batches import Batch, Batcher
-from qanet_tf.data.windows import crop, sample_negative_windows, soft_targets, targets, training_windows
+from qanet_tf.data.windows import EXAMPLE, crop, sample_negative_windows, soft_targets, targets, training_windows
 
 _NEARBY = np.bartlett(21)
 
@@ -20,6 +20,8 @@ class TrainingBatches:
         self.batcher, self.settings = batcher, settings
         self._context_tokens = int(batcher.corpus.contexts.max())
         self.windows = training_windows(batcher.corpus, batcher.settings.window, has_null=has_null)
+        if settings.negative_windows:
+            self.windows = self._with_hardest_negatives(self.windows, settings.negative_windows)
         self.steps_per_epoch = -(-len(self.windows) // settings.batch_size)
         self._epoch = functools.lru_cache(maxsize=2)(self._shuffle)
 
@@ -49,13 +51,26 @@ class TrainingBatches:
         sizes = self.batcher.sizes(self.windows)[self._epoch(0)].max(axis=1)
         return np.unique(sizes, axis=0, return_index=True)[1].tolist()
 
-    def _decoy(self, example: int, start: int, length: int) -> int:
-        """The token amid most of the question's words. A crop without them would be too easy to refuse."""
+    def _matches(self, example: int, start: int, length: int) -> np.ndarray:
+        """[C, Q]: the rarity of a window's token where it has the stem of a question's token, and else 0."""
         corpus, lexicon = self.batcher.corpus, self.batcher.lexicon
         context = corpus.ids[corpus.contexts[example, 0] + start :][:length]
         question = corpus.ids[slice(*corpus.questions[example])]
-        found = (lexicon.forms[2, context, None] == lexicon.forms[2, question]).any(axis=1) * lexicon.rarity[context]
+        return (lexicon.forms[2, context, None] == lexicon.forms[2, question]) * lexicon.rarity[context, None]
+
+    def _decoy(self, example: int, start: int, length: int) -> int:
+        """The token amid most of the question's words. A crop without them would be too easy to refuse."""
+        found = self._matches(example, start, length).max(axis=1)
         return int(np.convolve(found, _NEARBY)[len(_NEARBY) // 2 :][:length].argmax())
+
+    def _with_hardest_negatives(self, windows: np.ndarray, count: int) -> np.ndarray:
+        """The windows that hold an answer and, of each question's others, those with most of its rare words."""
+        holds = targets(self.batcher.corpus, windows)[:, 0] > 0
+        others = windows[~holds]
+        overlaps = np.array([self._matches(*window).max(axis=0).sum() for window in others])
+        others = others[np.lexsort((-overlaps, others[:, EXAMPLE]))]
+        ranks = np.arange(len(others)) - others[:, EXAMPLE].searchsorted(others[:, EXAMPLE])
+        return np.concatenate([windows[holds], others[ranks < count]])
 
     def _shuffle(self, epoch: int) -> np.ndarray:
         """[steps, B] windows of like length, in random order. A few windows come twice, to fill the last batch."""

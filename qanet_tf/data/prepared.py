@@ -62,6 +62,14 @@ class Sources:
         source = settings.vectors or (vectors.NO_VECTORS if base_words else str(downloads.fetch("vectors")))
         return cls(train, dev, source, base_words, settings, time.monotonic() - began)
 
+    def read(self) -> tuple[list[Example], list[Example]]:
+        """The training examples, and the dev ones."""
+        dev = read_examples(self.dev, "answers") if self.dev else []
+        files = {
+            path: read_examples(path, "spans", self.settings.skip_bad_examples) for path in dict.fromkeys(self.train)
+        }
+        return [example for path in self.train for example in files[path]], dev
+
     @functools.cached_property
     def identity(self) -> dict[str, object]:
         """All that decides the prepared data. Files count by their content, wherever they lie."""
@@ -77,22 +85,27 @@ class Sources:
 
 @dataclass(frozen=True)
 class Prepared:
-    """`held_out` is whole training articles, set aside to fit the length penalties. It and `dev` may be empty."""
+    """`held_out` is whole training articles, set aside to fit the length penalties. It and `dev` may be empty.
+
+    In fine-tuning, `held_out` scores the run before and after, and `train` ends with `rehearsed` questions.
+    """
 
     train: Corpus
     held_out: Corpus
     dev: Corpus
     table: WordTable
     identity: dict[str, object]
+    rehearsed: int = 0
+
+    @property
+    def answers(self) -> np.ndarray:
+        """[E, 2]: those of the training questions that came from the user's files."""
+        return self.train.answers[: len(self.train) - self.rehearsed]
 
     @classmethod
     def build(cls, sources: Sources) -> Self:
         settings = sources.settings
-        dev = read_examples(sources.dev, "answers") if sources.dev else []
-        files = {
-            path: read_examples(path, "spans", settings.skip_bad_examples) for path in dict.fromkeys(sources.train)
-        }
-        examples = [example for path in sources.train for example in files[path]]
+        examples, dev = sources.read()
         train, held_out = _hold_out(examples)
         tokenize = Tokenizer(settings.language)
         log.info("Tokenising %d questions.", len(examples) + len(dev))

@@ -21,6 +21,8 @@ FORMAT = 1
 CHOICES = 4  # likeliest starts, and as many ends, that are kept
 _SAVED_AS = "places", "shares", "nulls"  # the names of the three arrays in a lessons file
 
+Opinions = tuple[np.ndarray, np.ndarray, np.ndarray]  # a teacher's three arrays, as plain probabilities
+
 
 @dataclass(frozen=True)
 class SoftLabels:

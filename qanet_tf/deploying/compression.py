@@ -8,21 +8,17 @@ from typing import Any
 import numpy as np
 
 from qanet_tf.config.errors import UserError
-from qanet_tf.data.batches import Batcher
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.files import read_examples
-from qanet_tf.data.windows import cover
 from qanet_tf.reading.calibration import dev_summary
 from qanet_tf.reading.fitting import calibrate
-from qanet_tf.runs.folder import GRAPH, SUMMARY, WEIGHTS, WORDS, RunFolder
-from qanet_tf.runs.graph_file import graph_key, save_graph
+from qanet_tf.runs.folder import SUMMARY, WEIGHTS, WORDS, RunFolder
 from qanet_tf.storage.archive import checksum, save_arrays
 from qanet_tf.storage.outputs import atomic, check_new_folder, write_json
 from qanet_tf.text.tokens import Tokenizer
 from qanet_tf.text.word_table import WordTable, quantise
 
 PROJECTION = "embed/project/kernel"
-RANGE_WINDOWS = 128  # whose activations give the ranges
 
 
 def compress(
@@ -34,15 +30,13 @@ def compress(
     dev = read_examples(dev_file, "answers")
     mixed = [example for path in calibration_files for example in read_examples(path, "answers")]
     corpus = Corpus.of([*dev, *mixed], Tokenizer(source.language))
-    windows = cover(corpus.lengths_to_read, card.settings.window)
-    if not len(windows):
+    if not corpus.lengths_to_read.any():
         raise UserError(f"{dev_file}: every question or its context is empty.")
     from qanet_tf.models.backend import require_tensorflow
     from qanet_tf.models.loading import load_network
 
     require_tensorflow("compressing")
-    from qanet_tf.deploying.conversion import to_onnx
-    from qanet_tf.deploying.onnx_int8 import quantised
+    from qanet_tf.deploying.quantisation import save_8_bit_graph
 
     with atomic(out_dir) as partial:
         table.save(partial / WORDS)
@@ -50,10 +44,7 @@ def compress(
         card = dataclasses.replace(card, words=checksum(partial / WORDS))
         decoding = dataclasses.replace(source.decoding, clean_answers=True)
         folder = dataclasses.replace(source, path=partial, card=card, decoding=decoding)
-        network, batcher = load_network(folder), Batcher(corpus, table, card.settings)
-        batches = (batcher(window[None]) for window in np.random.default_rng(0).permutation(windows)[:RANGE_WINDOWS])
-        graph = quantised(to_onnx(network), batches)
-        save_graph(partial / GRAPH, graph_key(card.settings, folder.parts[1]), graph)
+        save_8_bit_graph(folder, network := load_network(folder), corpus)
         folder, scores = calibrate(folder, dev, mixed)
         folder.write()
         summary |= {"parameters": network.parameters()} | dev_summary(scores)

@@ -65,8 +65,9 @@ def _check(members: Sequence[RunFolder], method: str, out_dir: Path) -> None:
 
 def _decoding(members: Sequence[Decoding], method: str, weights: Sequence[float]) -> Decoding:
     deciders = [member.threshold for member in members if member.abstain]
+    decoding = Decoding(abstain=bool(deciders), max_answer_tokens=max(member.max_answer_tokens for member in members))
     if method == "average":
         length, one_word = np.average([(m.length_penalty, m.one_word_penalty) for m in members], 0, weights).tolist()
         threshold = float(np.mean(deciders or [0.5]))
-        return Decoding(abstain=bool(deciders), threshold=threshold, length_penalty=length, one_word_penalty=one_word)
-    return Decoding(abstain=bool(deciders), threshold=deciders[0] if method == "conditional" else 0.5)
+        return dataclasses.replace(decoding, threshold=threshold, length_penalty=length, one_word_penalty=one_word)
+    return dataclasses.replace(decoding, threshold=deciders[0] if method == "conditional" else 0.5)

@@ -9,6 +9,7 @@ from qanet_tf.config.cores import cores
 from qanet_tf.config.settings import ModelSettings
 from qanet_tf.data.batches import Batch, Padding
 from qanet_tf.reading.sessions import Sessions
+from qanet_tf.runs.graph_file import is_8_bit
 from qanet_tf.text.word_table import WordTable
 
 # Context tokens in a batch. On a CPU, a layer's input and output then fit in one core's cache, but an RNN needs
@@ -49,7 +50,7 @@ class OnnxRuntime(Runtime):
         super().__init__(settings, table, has_null=has_null, threads=threads)
         self._sessions = Sessions(graph)
         # In 8 bits, an operator is over before a second thread has fetched its inputs.
-        self._most_threads = 1 if b"QuantizeLinear" in graph else MOST_THREADS
+        self._most_threads = 1 if is_8_bit(graph) else MOST_THREADS
         self._session(alone=True)
 
     def logits(self, batch: Batch, *, alone: bool) -> np.ndarray:

@@ -28,3 +28,7 @@ def load_graph(path: Path, key: str) -> bytes | None:
     with contextlib.suppress(*DAMAGE):
         return load_arrays(path)[key].tobytes()
     return None
+
+
+def is_8_bit(graph: bytes) -> bool:
+    return b"QuantizeLinear" in graph

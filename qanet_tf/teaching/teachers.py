@@ -7,18 +7,13 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from qanet_tf.config.errors import UserError
-from qanet_tf.data.corpus import Corpus
-from qanet_tf.data.soft_labels import CHOICES, SoftLabels
+from qanet_tf.data.soft_labels import CHOICES, Opinions, SoftLabels
 from qanet_tf.data.windows import cover, owned
 from qanet_tf.formats.examples import Example
-from qanet_tf.reading.loading import load_run
-from qanet_tf.reading.runs import ProbabilityRun
+from qanet_tf.reading.run_teacher import RunTeacher
 from qanet_tf.runs.folder import RUN, RunFolder, run_path
 from qanet_tf.teaching.pretrained import batch_tokens, for_inference, load_pretrained, padded
-from qanet_tf.text.tokens import Tokenizer
 
-Opinions = tuple[np.ndarray, np.ndarray, np.ndarray]
 Teacher = Callable[[Sequence[Example]], Opinions]
 
 WINDOW, QUESTION = 440, 64  # subwords; with the special ones, they fit BERT's 512
@@ -37,26 +32,6 @@ def teach(teacher: Teacher, passages: dict[Example, slice]) -> SoftLabels:
     positions, chances, no_answer_probs = map(np.concatenate, zip(*parts, strict=True))
     positions += np.array([part.start for part in passages.values()])[:, None, None]
     return SoftLabels.of(list(passages), positions, chances, no_answer_probs)
-
-
-class RunTeacher:
-    def __init__(self, folder: RunFolder) -> None:
-        run = load_run(folder)
-        if not isinstance(run, ProbabilityRun):
-            raise UserError(f"{folder.path} has no probabilities to teach. Use one run, or an average ensemble.")
-        self.run, self.tokenize = run, Tokenizer(folder.language)
-
-    def __call__(self, examples: Sequence[Example]) -> Opinions:
-        corpus = Corpus.of(examples, self.tokenize)
-        (positions, chances), no_answer_probs = np.zeros((2, len(corpus), 2, CHOICES)), np.zeros(len(corpus))
-        for index, probabilities in enumerate(self.run.probabilities(corpus)):
-            tokens = probabilities[:, 1:] / probabilities[:, 1:].sum(axis=1, keepdims=True)
-            best = np.argsort(-tokens)[:, :CHOICES]
-            offsets = corpus.offsets[slice(*corpus.contexts[index])].T
-            positions[index, :, : best.shape[1]] = np.take_along_axis(offsets, best, axis=1)
-            chances[index, :, : best.shape[1]] = np.take_along_axis(tokens, best, axis=1)
-            no_answer_probs[index] = probabilities[:, 0].mean()
-        return positions, chances, no_answer_probs
 
 
 class PretrainedTeacher:

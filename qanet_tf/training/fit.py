@@ -24,7 +24,7 @@ from qanet_tf.training.checkpoint import restore_checkpoint, save_checkpoint
 from qanet_tf.training.engine import Engine
 from qanet_tf.training.evaluator import Evaluator
 from qanet_tf.training.learner import Learner
-from qanet_tf.training.monitor import Monitor
+from qanet_tf.training.monitor import LOGS, Monitor
 from qanet_tf.training.schedule import Budget, learning_rate
 from qanet_tf.training.warm_start import warm_start
 
@@ -50,7 +50,7 @@ class Training:
     """A new network for this data, with all that it takes to train it."""
 
     def __init__(self, job: JobSettings, data: Prepared, base: RunFolder | None = None, *, has_null: bool) -> None:
-        self.settings, self.data = job.train, data
+        self.settings, self.data, self.base = job.train, data, base
         self.engine = make_engine(job)
         seed_weights(job.train.seed)
         self.network = new_network(job.model, data.table, has_null=has_null, dtype=self.engine.policy)
@@ -64,7 +64,7 @@ class Training:
 
     def fit(self, folder: RunFolder, started: float, *, chief: bool) -> dict[str, Any]:
         """Train to the end of the budget, from the folder's checkpoint if it has one. Only the chief writes."""
-        evaluator = Evaluator(self.learner, self.data, folder, xla=self.engine.xla)
+        evaluator = Evaluator(self.learner, self.data, folder, self.base, xla=self.engine.xla)
         budget = Budget(self.settings, self.batches.steps_per_epoch, started, evaluator.closing_tokens, not on_jax())
         evaluator.best_f1 = restore_checkpoint(folder.path / CHECKPOINT, self.learner, budget)
         if not math.isclose(self.engine.agree([budget.step])[0], budget.step):
@@ -82,8 +82,9 @@ class Training:
             return {}
 
         try:
-            with contextlib.closing(Monitor(folder.path / "logs", budget)) as monitor:
+            with contextlib.closing(Monitor(folder.path / LOGS, budget)) as monitor:
                 self._loop(folder, budget, evaluator, monitor)
+                budget.check_long_enough()
                 scores = evaluator.close(budget, monitor)
         except KeyboardInterrupt:
             log.warning("Stopped at step %d. Run the same command again to go on.", budget.step)

@@ -10,19 +10,24 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import numpy as np
 
 from qanet_tf.config.errors import UserError
-from qanet_tf.config.settings import DataSettings, Decoding, JobSettings, TrainSettings
+from qanet_tf.config.settings import MAX_ANSWER_TOKENS, DataSettings, Decoding, JobSettings, TrainSettings
 from qanet_tf.data.corpus import NO_SPAN
 from qanet_tf.data.prepared import Prepared, Sources
 from qanet_tf.runs.folder import CHECKPOINT, RUN, SUMMARY, WEIGHTS, WORDS, ModelCard, RunFolder
 from qanet_tf.storage.archive import checksum
 from qanet_tf.storage.cache import digest
 from qanet_tf.storage.outputs import PARTIAL, atomic, remove, write_json
+from qanet_tf.training import fine_tuning
+from qanet_tf.training.monitor import LOGS
+from qanet_tf.training.schedule import TooFewSteps
 
 log = logging.getLogger(__name__)
 
 LOCK = ".lock"
+COVERED_ANSWERS = 0.999  # the rest would slow every search, for labels that are mostly slips
 
 
 def train(job: JobSettings, started: float) -> dict[str, Any]:
@@ -43,32 +48,58 @@ def train(job: JobSettings, started: float) -> dict[str, Any]:
             return folder.summary()
 
         data = load_data()
-        unanswerable = data.train.answers[:, 0] == NO_SPAN
+        unanswerable = data.answers[:, 0] == NO_SPAN
         if unanswerable.all():
             raise UserError("no question of the training file has an answer, so there is nothing to learn.")
-        if not len(data.dev):
+        tuned_from = base if job.train.fine_tune else None
+        if not len(data.dev) and not tuned_from:
             log.info("With no --dev_file, the run is not scored and keeps its last weights.")
         has_null = bool((unanswerable.any() or job.train.foreign_share) and job.train.unanswerable_weight)
+        has_null |= bool(tuned_from and tuned_from.model_card().has_null)
         from qanet_tf.training.fit import Training
 
         training = Training(job, data, base, has_null=has_null)
         if not folder:
             card = ModelCard(settings=job.model, has_null=has_null, words=0, training=recipe)
-            language = str(identity["language"])
-            abstain = has_null and bool(unanswerable.any()) if job.train.abstain is None else job.train.abstain
-            folder = RunFolder(path=job.out_dir, language=language, decoding=Decoding(abstain=abstain), card=card)
+            folder = RunFolder(
+                path=job.out_dir,
+                language=str(identity["language"]),
+                decoding=_decoding(job, data, tuned_from.decoding if tuned_from else Decoding(), has_null=has_null),
+                card=card,
+                confidence=tuned_from.confidence if tuned_from else None,
+            )
         if not chief:
             return training.fit(folder, started, chief=False)
-        summary = training.fit(_with_words(folder, data), started, chief=True)
+        try:
+            summary = training.fit(_with_words(folder, data), started, chief=True)
+        except TooFewSteps:  # so that nothing loads it as a reader, and the next try may use the folder
+            for name in (RUN, WEIGHTS, WORDS, CHECKPOINT, LOGS):
+                remove(job.out_dir / name)
+            raise
         write_json(job.out_dir / SUMMARY, summary, indent=2)
         remove(job.out_dir / CHECKPOINT)
         return summary
+
+
+def _decoding(job: JobSettings, data: Prepared, start: Decoding, *, has_null: bool) -> Decoding:
+    """`start`, able to give answers as long as the training file's, and abstaining if that has unanswerable ones."""
+    first, last = data.answers.T
+    lengths = (last - first + 1)[first != NO_SPAN]
+    longest = min(int(np.quantile(lengths, COVERED_ANSWERS, method="higher")), job.model.window, MAX_ANSWER_TOKENS)
+    abstain = start.abstain or (has_null and bool((first == NO_SPAN).any()))
+    return dataclasses.replace(
+        start,
+        abstain=abstain if job.train.abstain is None else job.train.abstain,
+        max_answer_tokens=max(longest, start.max_answer_tokens),
+    )
 
 
 def _find_data(job: JobSettings, base: RunFolder | None) -> tuple[dict[str, object], Callable[[], Prepared], float]:
     """What identifies the data; a function that gives it, which a finished run skips; the seconds of downloading."""
     if not job.prepared:
         sources = Sources.find(job.data, base.path / WORDS if base else None)
+        if base and job.train.fine_tune:
+            return sources.identity, lambda: fine_tuning.prepare(sources, base), sources.download_seconds
         return sources.identity, lambda: Prepared.cached(sources), sources.download_seconds
     if dataclasses.replace(job.data, language=DataSettings.language) != DataSettings():
         raise UserError("--prepared already holds the data and the vectors. Leave out the other data flags.")
@@ -92,7 +123,10 @@ def _same_run(job: JobSettings, recipe: dict[str, Any]) -> RunFolder:
     folder = RunFolder.open(job.out_dir)
     cause = "it is an ensemble"
     if isinstance(folder.card, ModelCard):
-        unstated = dataclasses.asdict(TrainSettings()) | {"lessons": None}  # flags that are newer than the run
+        unstated = dataclasses.asdict(TrainSettings()) | {
+            "lessons": None,
+            "restyle": 0.0,
+        }  # flags that are newer than the run
         theirs = unstated | folder.card.training | dataclasses.asdict(folder.card.settings)
         ours = recipe | dataclasses.asdict(job.model)
         if not (changed := [name for name in theirs if name in ours and theirs[name] != ours[name]]):

@@ -14,6 +14,7 @@ from qanet_tf.training.schedule import Budget
 
 log = logging.getLogger(__name__)
 
+LOGS = "logs"  # the folder in a run
 SCALAR_STEPS = 20
 
 

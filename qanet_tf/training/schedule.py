@@ -5,11 +5,17 @@ import statistics
 import time
 from collections import deque
 
+from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import TrainSettings
 
 DEFAULT_EPOCHS = 10
 READING_SPEEDUP = 2.5  # reading a token against training on it; measured between 3 and 4
 SCORING_SHARE = 0.3  # the most of a time budget that the last scores may take
+FEWEST_STEPS, FEWEST_TUNING_STEPS = 100, 20  # that a time budget must leave room for
+
+
+class TooFewSteps(UserError):
+    """A time budget ran out before the model could learn."""
 
 
 def learning_rate(settings: TrainSettings, step: int, progress: float, steps: int | None = None) -> float:
@@ -35,6 +41,8 @@ class Budget:
         epochs = settings.epochs or DEFAULT_EPOCHS
         self.steps = None if settings.max_minutes else settings.max_steps or math.ceil(epochs * steps_per_epoch)
         self.step, self.progress = 0, 0.0
+        fewest = max(FEWEST_TUNING_STEPS if settings.fine_tune else FEWEST_STEPS, settings.warmup_steps // 5)
+        self._fewest_steps = min(fewest, DEFAULT_EPOCHS * steps_per_epoch)
         self._started, self._closing_tokens, self._compiling = started, closing_tokens, 0.0
         self._paces: deque[float] = deque(maxlen=101)  # seconds a token, in the last steps
         self._last, self._converts, self._converting = time.monotonic(), converts, 0.0
@@ -47,6 +55,13 @@ class Budget:
     def elapsed(self) -> float:
         """Seconds since the command started, with those that it took before each stop."""
         return time.monotonic() - self._started
+
+    def check_long_enough(self) -> None:
+        if not self.steps and self.step < self._fewest_steps:
+            raise TooFewSteps(
+                f"--max_minutes={self.seconds / 60:g} left time for {self.step} steps, and this model needs at least "
+                f"{self._fewest_steps} to learn anything. Give it more minutes, a less busy machine, or --max_steps."
+            )
 
     def seconds_to_read(self, tokens: float) -> float:
         return tokens * statistics.median(self._paces or [0]) / READING_SPEEDUP

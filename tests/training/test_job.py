@@ -73,7 +73,7 @@ def test_the_best_weights_are_kept_and_not_the_last(qanet, tiny, tmp_path, monke
 
 
 def test_init_from_alone_fine_tunes_that_runs_model(qanet, trained, sample, tmp_path):
-    flags = f"--train_file={sample}/dev.json", f"--dev_file={sample}/dev.json", "--max_minutes=0.25"
+    flags = f"--train_file={sample}/dev.json", f"--dev_file={sample}/dev.json", "--max_steps=30"
     code, out, err = qanet("train", f"--init_from={trained}", *flags, f"--out_dir={tmp_path}")
     assert code == 0
     assert "Skipped 0 of" in err
@@ -121,3 +121,20 @@ def test_chinese_trains_and_answers_without_vectors(qanet, tiny, real_data, tmp_
 def test_the_settings_of_a_gpu_learn_too(qanet, tiny, tmp_path, flags):
     _, out, _ = qanet(*tiny, *flags, "--max_steps=60", f"--out_dir={tmp_path}")
     assert json.loads(out)["dev_f1"] > 40
+
+
+def test_a_time_budget_too_short_to_learn_in_fails_and_frees_its_folder(qanet, tiny, tmp_path):
+    assert_refused(qanet(*tiny, "--max_minutes=0.001", f"--out_dir={tmp_path}"), "--max_minutes=0.001", "more minutes")
+    assert not list(tmp_path.glob("[!.]*"))
+
+
+def test_answers_as_long_as_the_training_files_can_be_given(qanet, tiny, tmp_path):
+    steps = ", then ".join(f"press button {number} for ten seconds" for number in range(6))
+    rows = [
+        f'How do I reset {name}?,"{name} is blue. To reset it, {steps}. Keep the receipt.","{steps}"' for name in "ABC"
+    ]
+    (tmp_path / "long.csv").write_text("\n".join(["question,context,answer", *rows]))
+    files = (f"--{flag}={tmp_path}/long.csv" for flag in ("train_file", "dev_file"))
+    _, out, _ = qanet(*tiny, *files, "--max_steps=40", f"--out_dir={tmp_path}/run")
+    assert json.loads(out)["dev_exact"] == 100
+    assert RunFolder.open(tmp_path / "run").decoding.max_answer_tokens == 46

@@ -1,3 +1,4 @@
+import contextlib
 import types
 
 import pytest
@@ -50,3 +51,12 @@ def test_a_budget_that_start_up_used_up_still_learns_how_slow_scoring_is(clock):
     budget = schedule.Budget(TrainSettings(max_minutes=0.1), 10, started=0, closing_tokens=500_000)
     assert spend(budget, clock) == [0, 1]
     assert budget.seconds_to_read(500_000) == pytest.approx(20)
+
+
+@pytest.mark.parametrize(("minutes", "fine_tune", "enough"), [(0.6, False, False), (0.6, True, True), (1, False, True)])
+def test_minutes_must_leave_time_to_learn(clock, minutes, fine_tune, enough):
+    budget = schedule.Budget(TrainSettings(max_minutes=minutes, fine_tune=fine_tune, warmup_steps=5), 1000, 0, 0)
+    clock.now = 11
+    spend(budget, clock)
+    with contextlib.nullcontext() if enough else pytest.raises(schedule.TooFewSteps):
+        budget.check_long_enough()
