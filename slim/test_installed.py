@@ -36,7 +36,7 @@ def test_it_is_the_same_package_without_the_training_libraries():
     project = tomllib.loads((REPO / "pyproject.toml").read_text())["project"]
     assert importlib.metadata.version("qanet-tf") == project["version"]
     assert Path(qanet_tf.__file__).is_relative_to(sys.prefix)
-    assert not any(map(importlib.util.find_spec, ("tensorflow", "keras", "jax", "onnx", "pyarrow")))
+    assert not any(map(importlib.util.find_spec, ("tensorflow", "keras", "jax", "onnx", "pyarrow", "scipy")))
 
 
 def test_the_python_interface_answers():
