@@ -1,17 +1,18 @@
 """A small, fast question-answering reader."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from qanet_tf.reading.pipelines import pipeline
     from qanet_tf.reading.reader import Answer, Reader
 
-__all__ = ["Answer", "Reader"]
+__all__ = ["Answer", "Reader", "pipeline"]
+_MODULES = {"Answer": "reader", "Reader": "reader", "pipeline": "pipelines"}
 
 
 def __getattr__(name: str) -> Any:
     # On first use, so that --help does not wait for NumPy.
     if name in __all__:
-        from qanet_tf.reading import reader
-
-        return getattr(reader, name)
+        return getattr(importlib.import_module(f"qanet_tf.reading.{_MODULES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -4,6 +4,7 @@ import dataclasses
 import random
 from collections import Counter
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -14,9 +15,17 @@ from qanet_tf.reading.spans import Reading, Span
 
 
 class Ensemble(Run):
+    members: Sequence[Run]
+
     def __init__(self, members: Sequence[Run], decoding: Decoding) -> None:
         super().__init__(decoding)
-        self.members = members
+        self._stored = members
+        self.members = [member.with_decoding(_member_decoding(member.decoding, decoding)) for member in members]
+
+    def with_decoding(self, decoding: Decoding) -> Self:
+        run = super().with_decoding(decoding)
+        Ensemble.__init__(run, self._stored, decoding)
+        return run
 
     def attention(self, corpus: Corpus) -> np.ndarray:
         return self.members[0].attention(corpus)
@@ -56,7 +65,7 @@ class Average(Ensemble, ProbabilityRun):
         return np.average(parts, axis=0, weights=weights)
 
 
-def member_decoding(member: Decoding, ensemble: Decoding) -> Decoding:
+def _member_decoding(member: Decoding, ensemble: Decoding) -> Decoding:
     """A member that searches by itself does so with its own penalties plus the ensemble's, which flags can set."""
     return dataclasses.replace(
         member,

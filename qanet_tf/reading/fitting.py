@@ -55,8 +55,7 @@ def calibrate(
     Both give the lenient threshold. Where the questions are too few to fit one of these, the run keeps its own.
     """
     decoding, table, tokenizer = folder.decoding, folder.parts[0], Tokenizer(folder.language)
-    run = load_run(folder)
-    run.decoding = dataclasses.replace(decoding, unrelated_weights=())
+    run = load_run(folder).with_decoding(dataclasses.replace(decoding, unrelated_weights=()))
 
     def read(examples: Sequence[Example]) -> _Read:
         corpus = Corpus.of(examples, tokenizer)

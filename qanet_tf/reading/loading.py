@@ -1,7 +1,6 @@
 """From a run folder to a Run that reads."""
 
 import contextlib
-import dataclasses
 import functools
 import logging
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import RuntimeName
-from qanet_tf.reading.ensembles import Average, Conditional, Vote, member_decoding
+from qanet_tf.reading.ensembles import Average, Conditional, Vote
 from qanet_tf.reading.runs import ProbabilityRun, Run
 from qanet_tf.reading.runtimes import OnnxRuntime, Runtime
 from qanet_tf.reading.sessions import RejectedGraph
@@ -61,11 +60,8 @@ def _keep(path: Path, key: str, graph: bytes) -> None:
 
 
 def _ensemble(folder: RunFolder, card: EnsembleCard, runtime: RuntimeName, threads: int | None) -> Run:
-    decoding, members = folder.decoding, []
-    for index in range(len(card.weights)):
-        member = RunFolder.open(folder.path / MEMBERS / str(index))
-        member = dataclasses.replace(member, decoding=member_decoding(member.decoding, decoding))
-        members.append(load_run(member, runtime, threads))
+    decoding, paths = folder.decoding, (folder.path / MEMBERS / str(index) for index in range(len(card.weights)))
+    members = [load_run(RunFolder.open(path), runtime, threads) for path in paths]
     averaged = [member for member in members if isinstance(member, ProbabilityRun)]
     if card.method == "average" and members and averaged == members:
         return Average(averaged, card.weights, decoding)

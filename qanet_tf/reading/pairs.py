@@ -18,9 +18,9 @@ def as_pairs(items: Pairs) -> list[Pair]:
     if names is None:
         return [as_pair(item) for item in items]
     questions, contexts = _fields(items, getattr(items, "column_names", names))
-    if isinstance(questions, str) and isinstance(contexts, str):
-        return [(questions, contexts)]
     columns = _cells(questions), _cells(contexts)
+    if not any(isinstance(column, list) for column in columns):
+        return [as_pair(items)]
     if len(sizes := {len(column) for column in columns if isinstance(column, list)}) > 1:
         raise UserError(f"questions and contexts differ in number, {min(sizes)} and {max(sizes)}. Give one for each.")
     return [_checked(*map(_or_blank, row)) for row in zip(*columns, strict=False)]
@@ -34,6 +34,8 @@ def as_pair(item: Any) -> Pair:
         return as_pair(item._asdict())
     if hasattr(item, "question") and hasattr(item, "context"):
         return _checked(item.question, item.context)
+    if hasattr(item, "question_text"):  # a SquadExample of transformers
+        return _checked(item.question_text, item.context_text)
     if isinstance(item, Iterable) and not isinstance(item, str | bytes | Set) and len(pair := tuple(item)) == 2:
         return _checked(*pair)
     raise TypeError(f"expected a (question, context) pair or a mapping with those keys, and got {item!r:.60}")
@@ -50,7 +52,7 @@ def _fields(record: Any, names: Iterable[Any]) -> tuple[Any, Any]:
 
 def _cells(column: Any) -> Iterable[Any]:
     """One text stands for a column that repeats it."""
-    if isinstance(column, str):
+    if isinstance(column, str | bytes) or not isinstance(column, Iterable):
         return itertools.repeat(column)
     if isinstance(column, Mapping):  # by row label, as DataFrame.to_dict() gives it
         return list(column.values())

@@ -69,21 +69,22 @@ class Reader:
         A call uses at most `threads` threads: by default, one for each core. Other keywords replace how it decodes:
         `abstain`, `threshold`, `length_penalty`, `one_word_penalty`, `max_answer_tokens` and `clean_answers`.
         """
-        known = [field.name for field in dataclasses.fields(DecodingOverrides) if "help" in field.metadata]
-        if unknown := decoding.keys() - known:
-            raise UserError(
-                f"Reader.load has no keyword {min(unknown)}. It takes runtime, threads, {', '.join(known)}."
-            )
         path = None if run is None else Path(run).expanduser()
-        return cls.of(
-            ReaderSettings(model=path, runtime=runtime, threads=threads, decoding=DecodingOverrides(**decoding))
-        )
+        return cls.of(ReaderSettings(model=path, runtime=runtime, threads=threads, decoding=_overrides(decoding)))
 
     @classmethod
     def of(cls, settings: ReaderSettings) -> Self:
         folder = RunFolder.open(settings.model)
         folder = dataclasses.replace(folder, decoding=settings.decoding.applied_to(folder.decoding))
         return cls(folder, settings.runtime, settings.threads)
+
+    def with_decoding(self, **decoding: Any) -> Self:
+        """A Reader that shares this one's model, and decodes as these keywords of `load` say."""
+        reader = object.__new__(type(self))  # copy.copy would go by __reduce__, and give this very one
+        vars(reader).update(vars(self))
+        reader.run = self.run.with_decoding(_overrides(decoding).applied_to(self.run.decoding))
+        reader._recipe = self._recipe._replace(decoding=reader.run.decoding)
+        return reader
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (self._recipe,)
@@ -143,6 +144,13 @@ class Reader:
 
     def _corpus(self, pairs: Pairs) -> Corpus:
         return Corpus.of([Example("", question, context) for question, context in as_pairs(pairs)], self.tokenizer)
+
+
+def _overrides(keywords: dict[str, Any]) -> DecodingOverrides:
+    known = [field.name for field in dataclasses.fields(DecodingOverrides) if "help" in field.metadata]
+    if unknown := keywords.keys() - known:
+        raise UserError(f"a Reader has no keyword {min(unknown)}. It takes runtime, threads, {', '.join(known)}.")
+    return DecodingOverrides(**keywords)
 
 
 class _Recipe(NamedTuple):

@@ -1,9 +1,10 @@
 """What every run can do, whether it is one model or an ensemble."""
 
+import copy
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,6 +29,12 @@ def scaled(progress: Progress, share: float) -> Progress:
 class Run(ABC):
     def __init__(self, decoding: Decoding) -> None:
         self.decoding = decoding
+
+    def with_decoding(self, decoding: Decoding) -> Self:
+        """A run that shares this one's model."""
+        run = copy.copy(self)
+        run.decoding = decoding
+        return run
 
     @abstractmethod
     def read(
