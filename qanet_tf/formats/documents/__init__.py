@@ -1,0 +1,1 @@
+"""Files and folders → their text, which remembers its lines or pages."""
