@@ -4,11 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from qanet_tf.reading.documents import Documents
     from qanet_tf.reading.pipelines import pipeline
     from qanet_tf.reading.reader import Answer, Reader
+    from qanet_tf.reading.search import Hit
 
-__all__ = ["Answer", "Reader", "pipeline"]
-_MODULES = {"Answer": "reader", "Reader": "reader", "pipeline": "pipelines"}
+__all__ = ["Answer", "Documents", "Hit", "Reader", "pipeline"]
+_MODULES = {"Answer": "reader", "Documents": "documents", "Hit": "search", "Reader": "reader", "pipeline": "pipelines"}
 
 
 def __getattr__(name: str) -> Any:

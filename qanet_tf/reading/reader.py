@@ -4,9 +4,10 @@ import dataclasses
 import functools
 import os
 import weakref
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -23,6 +24,10 @@ from qanet_tf.reading.runs import span_characters
 from qanet_tf.reading.single import SingleRun
 from qanet_tf.runs.folder import BUNDLED, RunFolder
 from qanet_tf.text.tokens import Tokenizer
+
+if TYPE_CHECKING:
+    from qanet_tf.reading.documents import Documents
+    from qanet_tf.reading.search import Hit
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +122,12 @@ class Reader:
                 answers.append(Answer(context[start:end], start, end, score, no_answer))
             results.append(answers[:k])
         return results
+
+    def search(self, question: str, documents: "Documents | Iterable[str]", k: int = 5) -> list["Hit"]:
+        """Up to k distinct answers from many texts, best first. To index them only once, pass `Documents`."""
+        from qanet_tf.reading.search import search
+
+        return search(self, question, documents, k)
 
     def attention(self, question: str, context: str) -> tuple[list[str], list[str], np.ndarray]:
         """The question's tokens, the context's, and the weight [C, Q] that each of the latter gives the former."""
