@@ -3,6 +3,7 @@
 import importlib.metadata
 import importlib.util
 import json
+import runpy
 import subprocess
 import sys
 import tomllib
@@ -42,10 +43,20 @@ def test_it_is_the_same_package_without_the_training_libraries():
 def test_the_python_interface_answers():
     assert all(getattr(qanet_tf, name) for name in qanet_tf.__all__)
     assert qanet_tf.Reader.load().answer(QUESTION, TEXT).text == "Ada Finch"
+    assert qanet_tf.pipeline("question-answering")(question=QUESTION, context=TEXT)["answer"] == "Ada Finch"
 
 
 def test_ask_answers():
     assert output_of("ask", f"--question={QUESTION}", f"--context={TEXT}") == "Ada Finch\n"
+
+
+@pytest.mark.parametrize("suffix", ["txt", "md", "rst", "html", "pdf", "docx"])
+def test_ask_reads_each_kind_of_document(suffix):
+    write = runpy.run_path(str(REPO / "tests" / "documents.py"))
+    binary = {"pdf": write["pdf"]([TEXT]), "docx": write["docx"](write["paragraph"](TEXT))}
+    Path(f"mill.{suffix}").write_bytes(binary.get(suffix, TEXT.encode()))
+    hit, *_ = json.loads(output_of("ask", f"--question={QUESTION}", "--json", "."))
+    assert (hit["answer"], Path(hit["file"]).name) == ("Ada Finch", f"mill.{suffix}")
 
 
 @pytest.mark.parametrize("name", ["haystack_export.csv", "workbook.xlsx"])
