@@ -32,7 +32,7 @@ class Bm25:
         index.config_reader("manual")  # so that no thread outlives the loading, and a fork is safe
         index.register_tokenizer("words", self._analyzer)
         # With one thread, ties break the same way each time.
-        writer = index.writer(heap_size=1 << 30, num_threads=1)
+        writer = index.writer(num_threads=1)
         for number, text in enumerate(texts):
             document = tantivy.Document(text=_normalised(text))
             document.add_unsigned("number", number)

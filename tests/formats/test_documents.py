@@ -145,6 +145,15 @@ def test_fields_stay_on_their_own_lines(read):
     assert read("a.rst", ":Owner: Ada Finch\n:Built in: 1820\n").text == "Owner\tAda Finch\nBuilt in\t1820"
 
 
+def test_a_tag_that_is_never_closed_hides_nothing(read):
+    assert read("a.md", "A <style> for List<T>,<br><i>too</i>.\n\nEnd").text == "A <style> for List<T>,\ntoo.\n\nEnd"
+    assert read("a.xhtml", '<head><title/><script src="a.js"/></head><p>End</p>').text == "End"
+
+
+def test_rst_takes_a_very_long_line(read):
+    assert read("a.rst", "word " * 3000).text.split() == ["word"] * 3000
+
+
 def test_empty_cells_keep_their_columns(read):
     assert read("a.html", "<table><tr><td>a<td><td>c<tr><td><td>e<td></table>end").text == "a\t\tc\n\te\n\nend"
 

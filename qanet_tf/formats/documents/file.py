@@ -40,13 +40,13 @@ def format_of(path: Path) -> Format:
     for kind, endings in _ENDINGS.items():
         if name.endswith(endings):
             return kind
-    if name.endswith(".txt"):
-        return "plain text"
     head = _peek(path, 0, _HEAD_BYTES)
     if head.startswith(b"%PDF-"):
         return "PDF"
+    if _HTML_START.match(head) and not name.endswith(".txt"):
+        return "HTML"
     is_utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # text, which `decode` has a message for
-    return "binary" if b"\0" in head and not is_utf16 else "HTML" if _HTML_START.match(head) else "plain text"
+    return "binary" if b"\0" in head and not is_utf16 else "plain text"
 
 
 def read_document(path: Path, kind: Format) -> Document:

@@ -11,10 +11,14 @@ from qanet_tf.formats.documents.document import Document
 
 _UNSEEN = frozenset({"script", "style", "template", "noscript", "noembed", "noframes", "iframe", "svg", "nav"})
 _UNSEEN |= {"annotation", "annotation-xml"}  # the source of a MathML formula
+# By HTML's rules these would stay open, and hold the rest of the page.
+_EMPTY_XHTML_ELEMENT = re.compile(rb"<(iframe|script|style|textarea|title)\b[^<>]*/>")
 _NO_DISPLAY = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 
 
 def read_html(file: str, markup: bytes | str) -> Document:
+    if isinstance(markup, bytes):
+        markup = _EMPTY_XHTML_ELEMENT.sub(rb"\g<0></\1>", markup)
     builder, line = TextBuilder(), 1
     # The parser knows the lines of tags alone, so those of text are counted on from the last tag.
     for node, is_end in _walk(turbohtml.parse(markup, source_locations=True, allow_declarative_shadow_roots=False)):

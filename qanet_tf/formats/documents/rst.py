@@ -1,8 +1,10 @@
 """reStructuredText, with the directives and roles that Sphinx adds to it."""
 
+import math
 import re
 
-from docutils import core, nodes
+from docutils import frontend, nodes, utils
+from docutils.parsers.rst import Parser
 
 from qanet_tf.formats.documents.builder import TextBuilder
 from qanet_tf.formats.documents.document import Document
@@ -10,12 +12,9 @@ from qanet_tf.formats.documents.document import Document
 _SETTINGS = {
     "file_insertion_enabled": False,  # or a document could name any file or URL, and have it read
     "raw_enabled": False,
-    "_disable_config": True,
     "report_level": 5,
     "halt_level": 5,
-    "line_length_limit": 1_000_000,
-    "doctitle_xform": False,
-    "docinfo_xform": False,
+    "line_length_limit": math.inf,
     "syntax_highlight": "none",
 }
 _DIRECTIVE = re.compile(
@@ -45,7 +44,10 @@ def read_rst(file: str, text: str) -> Document:
     # docutils would also count a form feed, and some others, as the end of a line.
     lines = [" ".join(line.splitlines()) for line in re.split(r"\r\n?|\n", text)]
     source = _DIRECTIVE.sub(_without_directive, "\n".join(lines))
-    tree = core.publish_doctree(source, settings_overrides=_SETTINGS)
+    settings = frontend.get_default_settings(Parser)
+    vars(settings).update(_SETTINGS)
+    tree = utils.new_document(file, settings)
+    Parser().parse(source, tree)  # and no transforms, in which substitutions within substitutions can grow without end
     visitor = _Visitor(tree, source.split("\n"))
     tree.walkabout(visitor)
     return visitor.builder.document(file)
@@ -71,11 +73,9 @@ class _Visitor(nodes.NodeVisitor):
     def dispatch_visit(self, node: nodes.Node) -> None:
         if isinstance(node, _UNSEEN):
             raise nodes.SkipNode
-        if isinstance(node, nodes.Text | nodes.problematic):
-            text = node.astext()
-            role = isinstance(node, nodes.problematic) and _ROLE.fullmatch(text)
-            self.builder.write(role[1] if role else text, self._line)
-            self._line += text.count("\n")
+        if isinstance(node, nodes.Text | nodes.problematic | nodes.substitution_reference):
+            self.builder.write(self._text(node), self._line)
+            self._line += node.astext().count("\n")
             raise nodes.SkipNode
         if isinstance(node, nodes.TextElement) and not isinstance(node, nodes.Inline):
             self._line = self._first_line(node)
@@ -91,6 +91,12 @@ class _Visitor(nodes.NodeVisitor):
         if isinstance(node, nodes.reference):  # its address may run over a line break, and is not in its text
             self._line = first_line + node.rawsource.count("\n")
         self.builder.close(_TAGS.get(type(node).__name__, ""))
+
+    def _text(self, node: nodes.Node) -> str:
+        if isinstance(node, nodes.substitution_reference):
+            return self.document.substitution_defs.get(node["refname"], node).astext().replace("\n", " ")
+        unknown_role = isinstance(node, nodes.problematic) and _ROLE.fullmatch(node.astext())
+        return unknown_role[1] if unknown_role else node.astext()
 
     def _first_line(self, node: nodes.TextElement) -> int:
         """docutils gives some elements a line that is near their first, and others none, so look for their text."""
