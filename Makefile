@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := runs/demo
 
-.PHONY: install install-teach demo demo-train test lint benchmark peer reproduce
+.PHONY: install install-teach demo demo-train test lint benchmark peer reproduce bundled
 
 install: $(VENV)/installed
 
@@ -48,3 +48,6 @@ peer: install
 
 reproduce: install
 	$(BIN)/python -m experiments.reproduce $(FLAGS)
+
+bundled: install
+	$(BIN)/python -m recipe.build $(FLAGS)

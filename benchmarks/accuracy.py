@@ -1,20 +1,19 @@
 """A reader's F1 on SQuAD and off it, and what it loses when questions and texts are written as people write them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
 
 import numpy as np
+from peer import Answerer
+from unseen_forms import unseen_forms
 
-from benchmarks.unseen_forms import unseen_forms
 from qanet_tf.data.files import read_examples
 from qanet_tf.data.restyle import with_edits, with_question
 from qanet_tf.formats.examples import Example
 from qanet_tf.scoring.metrics import exact_and_f1
 from qanet_tf.text import styles
-
-Answerer = Callable[[list[tuple[str, str]]], list[str]]
 
 
 def _greeted(question: str, random: Random) -> str:

@@ -1,14 +1,18 @@
-"""usage: python benchmarks/quality.py --dev_file=F [--model=RUN]
+"""usage: python benchmarks/quality.py --dev_file=F [--model=RUN] [--data=DIR [--peer]]
 
 Measure what F1 on paragraphs leaves out: the calibration of a reader's best answers and of its runners-up, what it does
-with text of another article, and its F1 when each paragraph is hidden among others. Prints one JSON object of
-percentages."""
+with text of another article, and its F1 when each paragraph is hidden among others. With --data, also its F1 on
+other kinds of text, and what it loses when questions and texts are restyled. Prints one JSON object of percentages."""
 
+import dataclasses
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from accuracy import f1_by_set, f1_lost_by_style
+from peer import PEER, answerer
+from peer import Flags as PeerFlags
 
 from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
@@ -28,6 +32,9 @@ class Flags(Settings):
     dev_file: Path = setting(REQUIRED, "Questions with answers, under the titles of their articles.")
     questions: int = setting(1000, "How many answerable ones are also asked of other text.", low=1)
     paragraphs: int = setting(20, "How many paragraphs of other articles hide each one's own.", low=1)
+    data: Path | None = setting(None, "A folder with everyday/*.json.gz and more/cpgqa.json.gz.")
+    set_questions: int = setting(400, "How many random questions of each of those sets are asked.", low=1)
+    peer: bool = setting(False, "Also ask them of DistilBERT in int8. It needs the extra `peer`.")
     reader: ReaderSettings
 
 
@@ -42,6 +49,22 @@ def marks(examples: list[Example], answers: list[Answer]) -> np.ndarray:
     rows = zip(examples, answers, strict=True)
     marked = [(*exact_and_f1(answer.text, example.answers or ()), answer.score) for example, answer in rows]
     return np.reshape(marked, (-1, 3)).T
+
+
+def off_squad(data: Path, flags: Flags) -> dict[str, dict[str, float]]:
+    """These are measured always answering, as DistilBERT does."""
+    always = dataclasses.replace(flags.reader.decoding, abstain=False, threshold=None)
+    answer = answerer(Reader.of(dataclasses.replace(flags.reader, decoding=always)))
+    tables = {
+        "f1_by_set": f1_by_set(answer, data, flags.set_questions),
+        "f1_lost_when": f1_lost_by_style(answer, flags.dev_file, flags.questions),
+    }
+    if flags.peer:
+        from distilbert import DistilBert, graphs
+
+        PeerFlags.out_dir.mkdir(parents=True, exist_ok=True)
+        tables[PEER] = f1_by_set(DistilBert(graphs(PeerFlags.out_dir)[-1]), data, flags.set_questions)
+    return {title: {name: round(f1, 2) for name, f1 in table.items()} for title, table in tables.items()}
 
 
 def main(flags: Flags) -> None:
@@ -83,7 +106,8 @@ def main(flags: Flags) -> None:
         "f1_hidden": hidden_f1.mean(),
         "calibration_error_hidden": calibration_error(hidden_scores, hidden_exact),
     }
-    print(json.dumps({name: round(100 * float(value), 2) for name, value in results.items()}, indent=2))
+    percentages = {name: round(100 * float(value), 2) for name, value in results.items()}
+    print(json.dumps(percentages | (off_squad(flags.data, flags) if flags.data else {}), indent=2))
 
 
 if __name__ == "__main__":
