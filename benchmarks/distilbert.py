@@ -11,9 +11,10 @@ from qanet_tf.config.cores import cores
 from qanet_tf.reading.sessions import import_onnxruntime
 from qanet_tf.reading.spans import search
 from qanet_tf.storage.outputs import atomic
+from qanet_tf.teaching.pretrained import PRIVATE
 
 onnxruntime = import_onnxruntime()
-os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # before transformers is imported
+os.environ.update(PRIVATE)  # before transformers is imported
 
 NAME = "distilbert/distilbert-base-cased-distilled-squad"
 WINDOW, OVERLAP, LONGEST_ANSWER = 384, 128, 30  # subwords, as it was trained

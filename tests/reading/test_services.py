@@ -128,14 +128,17 @@ def test_a_reader_keeps_to_its_threads(trained, monkeypatch, threads):
 @pytest.mark.parametrize("dropped", [b"no graph", b"SimplifiedLayerNormalization"])
 def test_a_graph_that_onnx_runtime_rejects_is_made_again_once(trained, tmp_path, monkeypatch, dropped):
     monkeypatch.setenv("QANET_CACHE", str(tmp_path / "cache"))
-    expected, open_session = Reader.load(trained).answer(QUESTION, STORY), sessions.open_session
+    expected, onnxruntime = Reader.load(trained).answer(QUESTION, STORY), sessions.import_onnxruntime()
     folder = RunFolder.open(shutil.copytree(trained, tmp_path / "run"))
     if dropped == b"no graph":
         save_graph(folder.path / "graph.npz", graph_key(folder.card.settings, folder.parts[1]), dropped)
-    # As a release without that operator would see it.
-    monkeypatch.setattr(sessions, "open_session", lambda g, n: open_session(g.replace(dropped, dropped.upper()), n))
+
+    def later_release(graph, *given, session=onnxruntime.InferenceSession, **named):
+        return session(graph.replace(dropped, dropped.upper()), *given, **named)
+
+    monkeypatch.setattr(onnxruntime, "InferenceSession", later_release)
     answer = Reader.load(folder.path).answer(QUESTION, STORY)
     assert (answer.text, answer.score) == (expected.text, pytest.approx(expected.score, abs=1e-4))
     assert len(list((tmp_path / "cache/graphs").iterdir())) == 1
-    monkeypatch.setattr("qanet_tf.reading.loading._network", None)
+    monkeypatch.setattr("qanet_tf.reading.loading.runtime_from_weights", None)
     assert Reader.load(folder.path).answer(QUESTION, STORY) == answer
