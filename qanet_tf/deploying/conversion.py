@@ -13,6 +13,7 @@ from qanet_tf.data.windows import cover
 from qanet_tf.deploying.onnx_fusion import fused
 from qanet_tf.deploying.onnx_graph import onnx_graph, serialised
 from qanet_tf.layers.recurrent import recurrence, with_scan
+from qanet_tf.models.backend import require_tensorflow
 from qanet_tf.models.network import Network
 from qanet_tf.reading.sessions import open_session
 
@@ -33,6 +34,7 @@ def to_onnx(network: Network, *, fuse: bool = True, with_table: bool = False) ->
     With `fuse`, it has the operators that only ONNX Runtime knows, unless they fail the check.
     `with_table`, it holds the word vectors, and takes their rows.
     """
+    require_tensorflow("converting to ONNX")
     network = _in_float32(network)
     checks = [_check_of(network, *lengths, with_table=with_table) for lengths in CHECKED_SHAPES]
     try:
@@ -42,11 +44,14 @@ def to_onnx(network: Network, *, fuse: bool = True, with_table: bool = False) ->
             try:
                 return _checked(serialised(fused(model)), checks)
             except Exception as error:
-                log.debug("The fused graph is not used: %s", error)
+                log.info("The graph is left unfused, which is a little slower: %s.", _cause(error))
         return _checked(graph, checks)
     except Exception as error:  # three libraries take part, and none names the errors that it raises
-        cause = str(error).strip().partition("\n")[0].rstrip(".")[:300] or type(error).__name__
-        raise ConversionError(f"the model cannot be converted to ONNX: {cause}.") from error
+        raise ConversionError(f"the model cannot be converted to ONNX: {_cause(error)}.") from error
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".")[:300] or type(error).__name__
 
 
 def _in_float32(network: Network) -> Network:

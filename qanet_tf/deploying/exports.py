@@ -27,7 +27,7 @@ _INPUTS = {
     "context_layout": ("BC", "See layout. A hard wrap counts as a space, and both ends of the text as blank lines."),
 }
 _OUTPUTS = {
-    "logits": "float32 [B, 2, 1 + C]: of starts, then of ends. Place 0 is no answer, and place i is token i - 1. "
+    "logits": "float32 [B, 2, 1 + C]: of starts, then of ends. Position 0 is no answer, and position i is token i - 1. "
     "The answer is the span of up to max_answer_tokens with the highest start logit + end logit "
     "- length_penalty * (tokens - 1) - one_word_penalty * (tokens == 1).",
     "attention": "float32 [B, C, Q]: the weight that each context token gives each question token.",

@@ -96,7 +96,7 @@ def _is_our_linear(context: Any, **_: Any) -> bool:
 
 # Keras's argmax and argmin first nudge -0.0 below 0.0, and read its sign with an operator that ONNX lacks.
 def _without_negative_zeros(op: Any, x: Any, zero: Any, sign_bit: Any, no_bits: Any, nudged: Any) -> Any:
-    negative = op.Less(op.BitwiseAnd(op.Bitcast(x), sign_bit), no_bits)
+    negative = op.Less(op.Cast(op.BitwiseAnd(op.Bitcast(x), sign_bit)), no_bits)
     return op.Where(op.And(op.Equal(x, zero), negative), nudged, x)
 
 

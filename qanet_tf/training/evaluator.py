@@ -52,7 +52,6 @@ class Evaluator:
 
     def close(self, budget: Budget, monitor: Monitor) -> dict[str, float | None]:
         """Fit and store how the best weights decode, and score them: on every dev question that there is time for."""
-        self.keep_if_best(monitor, scored=self.best_f1 > -math.inf)
         self.learner.network.assign(self.folder.parts[1])
         if not on_jax():
             self._convert()

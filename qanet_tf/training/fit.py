@@ -19,7 +19,9 @@ from qanet_tf.data.prepared import Prepared
 from qanet_tf.data.windows import LENGTH
 from qanet_tf.models.backend import gpus, on_jax, require_tensorflow
 from qanet_tf.models.loading import new_network, seed_weights
-from qanet_tf.runs.folder import CHECKPOINT, RunFolder
+from qanet_tf.reading.calibration import dev_summary
+from qanet_tf.runs.folder import CHECKPOINT, SUMMARY, RunFolder
+from qanet_tf.storage.outputs import write_json
 from qanet_tf.training.checkpoint import restore_checkpoint, save_checkpoint
 from qanet_tf.training.engine import Engine
 from qanet_tf.training.evaluator import Evaluator
@@ -85,6 +87,9 @@ class Training:
             with contextlib.closing(Monitor(folder.path / LOGS, budget)) as monitor:
                 self._loop(folder, budget, evaluator, monitor)
                 budget.check_long_enough()
+                evaluator.keep_if_best(monitor, scored=evaluator.best_f1 > -math.inf)
+                # Without its scores for now, so that the run is usable whatever happens in the conversion.
+                write_json(folder.path / SUMMARY, self._summary(budget, monitor, dev_summary({}), where), indent=2)
                 scores = evaluator.close(budget, monitor)
         except KeyboardInterrupt:
             log.warning("Stopped at step %d. Run the same command again to go on.", budget.step)
@@ -95,6 +100,9 @@ class Training:
                 f"the loss became NaN or infinite by step {budget.step}. {kept} Train into a new --out_dir with "
                 "a lower --learning_rate, more --warmup_steps or --precision=float32."
             ) from None
+        return self._summary(budget, monitor, scores, where)
+
+    def _summary(self, budget: Budget, monitor: Monitor, scores: dict[str, float | None], where: str) -> dict[str, Any]:
         return {
             "parameters": self.network.parameters(),
             "steps": budget.step,

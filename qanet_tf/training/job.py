@@ -43,7 +43,7 @@ def train(job: JobSettings, started: float) -> dict[str, Any]:
             log.warning("warning: the dev file is the training file, so its scores show the fit and not the skill.")
         recipe = identity | dataclasses.asdict(job.train) | {"init_from": base and digest(base.path / WEIGHTS)}
         folder = _same_run(job, recipe) if (job.out_dir / RUN).exists() else None
-        if folder and (job.out_dir / SUMMARY).exists():
+        if folder and (job.out_dir / SUMMARY).exists() and not (job.out_dir / CHECKPOINT).exists():
             log.info("%s has already finished.", job.out_dir)
             return folder.summary()
 
