@@ -57,13 +57,13 @@ def question_dataset(
 
     specs = signature(pair(in_order[:1])[0]), tf.TensorSpec([None, 2], tf.int32)
     dataset = tf.data.Dataset.from_generator(one_epoch, output_signature=specs)
-    return prefetched(dataset.apply(tf.data.experimental.assert_cardinality(steps)))
+    return untuned(dataset.apply(tf.data.experimental.assert_cardinality(steps))).prefetch(2)
 
 
-def prefetched(dataset: Any, batches: int = 4) -> Any:
+def untuned(dataset: Any) -> Any:
+    """Closing a tuned pipeline waits for its tuner to wake, which can take a minute."""
     import tensorflow as tf
 
-    # Closing a tuned pipeline waits for its tuner to wake, which can take a minute.
     options = tf.data.Options()
     options.autotune.enabled = False
-    return dataset.with_options(options).prefetch(batches)
+    return dataset.with_options(options)

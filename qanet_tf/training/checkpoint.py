@@ -12,6 +12,7 @@ from qanet_tf.training.schedule import Budget
 
 
 def save_checkpoint(path: Path, learner: Learner, budget: Budget, best_f1: float) -> None:
+    learner.sync()
     arrays = {str(index): np.asarray(variable.numpy()) for index, variable in enumerate(learner.state)}
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise FloatingPointError

@@ -1,14 +1,19 @@
 """What a backend gives the training loop, and the choices that depend on the device."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import JobSettings
 from qanet_tf.data.order import TrainingBatches
 from qanet_tf.layers.tensors import Tensor
 from qanet_tf.models.backend import gpus, on_jax
 from qanet_tf.training.learner import Learner
+from qanet_tf.training.unused_gpu import why_gpu_is_unused
+
+log = logging.getLogger(__name__)
 
 
 class Engine(ABC):
@@ -18,8 +23,14 @@ class Engine(ABC):
 
     def __init__(self, job: JobSettings) -> None:
         self.replicas = 1
+        if reason := why_gpu_is_unused():
+            log.warning("warning: this machine has an NVIDIA GPU, but training runs on the CPU. %s", reason)
         # cuDNN's RNNs rule out XLA and bfloat16 on TensorFlow, and on JAX they take float32 alone.
         recurrent = job.model.encoder != "conv"
+        if job.device.xla and recurrent and gpus() and not on_jax():
+            raise UserError(
+                f"--xla cannot compile cuDNN's kernels, which --encoder={job.model.encoder} uses. Leave it out."
+            )
         self.xla = on_jax() or (bool(gpus()) and not recurrent if job.device.xla is None else job.device.xla)
         if not gpus() or (recurrent and on_jax()):
             fastest = "float32"

@@ -32,8 +32,12 @@ class JaxEngine(Engine):
         table = learner.network.table
         self._table = jax.device_put((table.codes, table.scales))
 
-        def differentiate(trained: list[Tensor], fixed: list[Tensor], scale: Tensor, words: Any, batch: Batch) -> Any:
+        def differentiate(state: list[Tensor], words: Any, batch: Batch) -> Any:
+            value_of = dict(zip(map(id, learner.state), state, strict=True))
+            trained = [value_of[id(variable)] for variable in learner.trained]
+            fixed = [value_of.get(id(variable)) for variable in learner.fixed]  # the loss seeds the generators itself
             batch = looked_up(batch, *words) if table.width else batch
+            scale = value_of[id(learner.loss_scale)]
             gradients, extras = jax.grad(learner.loss, has_aux=True)(trained, fixed, scale, batch)
             return flatten(gradients), extras
 
@@ -52,9 +56,8 @@ class JaxEngine(Engine):
 
         with ThreadPoolExecutor(min(cores(), FEEDERS)) as pool:
             if gpus() and not cropped:  # all shapes at once, so that the GPU does not wait for one after another
-                traced = (
-                    self._differentiate.lower(*self._values(), make(s)) for s in self._batches.step_of_each_shape()
-                )
+                state, steps = self._state(), self._batches.step_of_each_shape()
+                traced = (self._differentiate.lower(state, self._table, make(step)) for step in steps)
                 list(pool.map(lambda function: function.compile(), traced))
             made = (pool.submit(make, step) for step in itertools.count(first_step))
             waiting = deque(itertools.islice(made, 2 * FEEDERS))
@@ -63,19 +66,10 @@ class JaxEngine(Engine):
                 yield waiting.popleft().result()
 
     def step(self, inputs: Batch, rate: float) -> Tensor:
-        state = self._learner.state
-        gradient, extras = self._differentiate(*self._values(), inputs)
-        loss, values = self._update([variable.value for variable in state], gradient, extras, np.float32(rate))
-        for variable, value in zip(state, values, strict=True):
-            # `assign` checks the shape and the type each time, which takes longer than the step on a GPU.
-            variable._direct_assign(value)
+        state = self._state()
+        gradient, extras = self._differentiate(state, self._table, inputs)
+        loss, self._learner.newer_state = self._update(state, gradient, extras, np.float32(rate))
         return loss
 
-    def _values(self) -> tuple[Any, ...]:
-        learner = self._learner
-        return (
-            [v.value for v in learner.trained],
-            [v.value for v in learner.fixed],
-            learner.loss_scale.value,
-            self._table,
-        )
+    def _state(self) -> list[Tensor]:
+        return self._learner.newer_state or [variable.value for variable in self._learner.state]

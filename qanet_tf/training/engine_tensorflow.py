@@ -4,12 +4,14 @@ A batch is cut into shards: one for each GPU or, on a CPU, one for each core. Th
 on one device, go to the replicas as tensors, and every worker applies the same summed gradient to its own copy.
 """
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
+from qanet_tf.config.backend import owns_process
 from qanet_tf.config.cores import cores
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import JobSettings
@@ -18,6 +20,7 @@ from qanet_tf.data.order import TrainingBatches
 from qanet_tf.layers.tensors import Tensor
 from qanet_tf.models.backend import gpus
 from qanet_tf.models.compiled import signature
+from qanet_tf.models.dataset import untuned
 from qanet_tf.training.engine import Engine
 from qanet_tf.training.learner import Learner, flatten
 
@@ -51,7 +54,9 @@ class TensorFlowEngine(Engine):
         numbers = strategy.experimental_distribute_values_from_function(lambda it: it.replica_id_in_sync_group)
         # Replica r takes every window that is r modulo the replicas, so workers with unlike cores still divide a batch.
         indices = [int(r) + replicas * i for r in strategy.experimental_local_results(numbers) for i in range(each)]
-        self._make = lambda step, cropped: [batches.shard(step, cropped, index, replicas * each) for index in indices]
+        self._make = lambda step, cropped: [
+            _widened(batches.shard(step, cropped, index, replicas * each)) for index in indices
+        ]
         self._signature = [signature(shard) for shard in self._make(0, False)]
 
         # Not inlined, so that TensorFlow optimises its graph once and not for each shard.
@@ -59,12 +64,14 @@ class TensorFlowEngine(Engine):
         def differentiate(trained: list[Tensor], fixed: list[Tensor], scale: Tensor, shard: Batch) -> Tensor:
             with tf.GradientTape() as tape:
                 tape.watch(trained)
-                loss, extras = learner.loss(trained, fixed, scale, shard)
+                loss, extras = learner.loss(trained, fixed, scale, _narrowed(shard))
             return flatten([tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, trained)]), extras
 
         def on_replica(values: Any, shards: list[Batch]) -> list[Tensor]:
             results = [differentiate(*values, shard) for shard in shards]
-            return [tf.add_n(parts) for parts in zip(*results, strict=True)]
+            sums = [tf.add_n(parts) for parts in zip(*results, strict=True)]
+            # Among the devices themselves: `strategy.reduce` would send each gradient to the CPU.
+            return tf.distribute.get_replica_context().all_reduce("SUM", sums) if replicas > 1 else sums
 
         # Apart from the network, so that XLA compiles the optimizer once and not for each shape of batch.
         update = tf.function(learner.update, autograph=False, jit_compile=self.xla)
@@ -74,7 +81,7 @@ class TensorFlowEngine(Engine):
             mine = strategy.experimental_distribute_values_from_function(
                 lambda replica: shards[replica.replica_id_in_sync_group % local * each :][:each]
             )
-            sums = [strategy.reduce("SUM", part, None) for part in strategy.run(on_replica, (values, mine))]
+            sums = strategy.experimental_local_results(strategy.run(on_replica, (values, mine)))[0]
             return update(*sums, rate)
 
         self._step = tf.function(step, [self._signature, tf.TensorSpec([])], autograph=False)
@@ -87,22 +94,15 @@ class TensorFlowEngine(Engine):
             arrays = tf.numpy_function(lambda at: tf.nest.flatten(self._make(int(at), cropped)), [step], types)
             return [tf.ensure_shape(array, spec.shape) for array, spec in zip(arrays, specs, strict=True)]
 
-        steps = tf.data.Dataset.counter(first_step).map(tf.autograph.experimental.do_not_convert(load), 2)
-        # Closing a tuned pipeline waits for its tuner to wake, which can take a minute.
-        options = tf.data.Options()
-        options.autotune.enabled = False
-        steps = steps.with_options(options)
+        steps = untuned(tf.data.Dataset.counter(first_step).map(tf.autograph.experimental.do_not_convert(load), 2))
         steps = (
             steps.apply(tf.data.experimental.prefetch_to_device("GPU:0", AHEAD)) if gpus() else steps.prefetch(AHEAD)
         )
         return (tf.nest.pack_sequence_as(self._signature, arrays) for arrays in steps)
 
     def step(self, inputs: list[Batch], rate: float) -> Tensor:
-        tf.config.optimizer.set_experimental_options(dict.fromkeys(IDLE_PASSES, False))
-        try:
+        with _idle_passes_off() if owns_process() else contextlib.nullcontext():
             return self._step(inputs, np.float32(rate))
-        finally:  # reading does gain from them
-            tf.config.optimizer.set_experimental_options(dict.fromkeys(IDLE_PASSES, True))
 
     def agree(self, values: Sequence[float]) -> list[float]:
         if not self._many_workers:
@@ -111,3 +111,22 @@ class TensorFlowEngine(Engine):
             lambda _: tf.constant(np.array(values, float))
         )
         return self.strategy.reduce("MEAN", mine, None).numpy().tolist()
+
+
+@contextlib.contextmanager
+def _idle_passes_off() -> Iterator[None]:
+    """The option holds for the whole process, and reading does gain from these passes."""
+    tf.config.optimizer.set_experimental_options(dict.fromkeys(IDLE_PASSES, False))
+    try:
+        yield
+    finally:
+        tf.config.optimizer.set_experimental_options(dict.fromkeys(IDLE_PASSES, True))
+
+
+def _widened(shard: Batch) -> Batch:
+    """TensorFlow keeps int32 arguments on the host, and would copy those that the feed sent to a GPU back."""
+    return {name: array.astype(np.int64) if array.dtype == np.int32 else array for name, array in shard.items()}
+
+
+def _narrowed(shard: Batch) -> Batch:
+    return {name: tf.cast(array, tf.int32) if array.dtype == tf.int64 else array for name, array in shard.items()}

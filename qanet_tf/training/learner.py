@@ -44,11 +44,21 @@ class Learner:
         self.optimizer = make_optimizer(settings, self.trained)
         self.optimizer.build(self.trained)
         self.averages = [keras.Variable(v.numpy()) for v in self.trained] if settings.weight_average else []
-        # Small gradients underflow in float16, so the loss is scaled up as far as they stay finite.
+        # Small gradients underflow in float16, so the loss is scaled up as far as they stay finite. Keras's
+        # LossScaleOptimizer checks and clips each variable apart: for `paper`, its update takes 40% longer to compile.
         self.scaled = network.compute_dtype == "float16"
         self.loss_scale = keras.Variable(1024.0)
         # All that changes in training. Dropout is seeded by the step, so no generator's state is among it.
         self.state = [*self.trained, *self.statistics, *self.optimizer.variables, *self.averages, self.loss_scale]
+        # Values of `state` that a stateless engine has computed, and that `sync` has yet to assign.
+        self.newer_state: list[Tensor] | None = None
+
+    def sync(self) -> None:
+        """Bring the variables up to date. Doing so at each step would take longer than the step on a GPU."""
+        if self.newer_state is not None:
+            for variable, value in zip(self.state, self.newer_state, strict=True):
+                variable.assign(value)
+        self.newer_state = None
 
     def loss(self, trained: list[Tensor], fixed: list[Tensor], scale: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         """The scaled loss to differentiate; and, to add up over a batch's shards, the loss and the new statistics."""
@@ -66,10 +76,10 @@ class Learner:
             soft_label_loss(logits, batch, weight) if "probs" in batch else span_loss(logits, batch["targets"], weight)
         )
         loss = ops.sum(losses) / self.settings.batch_size
-        share = ops.cast(ops.shape(losses)[0], "float32") / self.settings.batch_size
+        fraction = ops.cast(ops.shape(losses)[0], "float32") / self.settings.batch_size
         after = dict(zip(map(id, self.fixed), updated, strict=True))
         return loss * scale if self.scaled else loss, flatten(
-            [loss, *(share * after[id(variable)] for variable in self.statistics)]
+            [loss, *(fraction * after[id(variable)] for variable in self.statistics)]
         )
 
     def update(self, gradient: Tensor, extras: Tensor, rate: Tensor) -> Tensor:
@@ -84,7 +94,7 @@ class Learner:
         if settings.clip_norm:
             gradient *= settings.clip_norm / ops.maximum(ops.sqrt(ops.sum(ops.square(gradient))), settings.clip_norm)
         self.optimizer.learning_rate.assign(rate)
-        self.optimizer.apply(_unflatten(gradient, self.trained))
+        self.optimizer.apply(_unflatten(gradient, self.trained), self.trained)
         for variable, value in zip(self.statistics, _unflatten(extras[1:], self.statistics), strict=True):
             variable.assign(value)
         # Keras's own average has no warm-up, and would hold on to the initial weights for thousands of steps.
@@ -96,6 +106,7 @@ class Learner:
 
     def reading_weights(self) -> Weights:
         """The weights to read with: the averages, where there are any."""
+        self.sync()
         names = {id(variable): name for name, variable in self.network.named_variables().items()}
         pairs = zip(self.trained, self.averages, strict=False)
         return self.network.arrays() | {names[id(variable)]: np.array(average.numpy()) for variable, average in pairs}

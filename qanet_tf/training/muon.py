@@ -1,7 +1,7 @@
 """Muon in a few large products. Keras's starts fifteen small ones for each matrix, one after another."""
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Sequence
 
 import keras
 from keras import ops
@@ -12,15 +12,22 @@ from qanet_tf.layers.tensors import Tensor
 class StackedMuon(keras.optimizers.Muon):
     """The same update as Keras's, with the matrices of one shape orthogonalised as one stack."""
 
-    def apply(self, grads: list[Tensor], trainable_variables: Any = None) -> None:
-        self.__dict__["_waiting"] = defaultdict(list)  # past Keras, which tracks the variables in attributes
-        super().apply(grads, trainable_variables)
-        for group in self.__dict__.pop("_waiting").values():
+    def apply(self, grads: Sequence[Tensor], trainable_variables: Sequence[keras.Variable]) -> None:
+        """The variables are those that the optimizer was built for, in that order."""
+        left_to_adam, by_shape = [], defaultdict(list)
+        state = zip(grads, trainable_variables, self.momentums, self.adam_velocities, strict=True)
+        for gradient, variable, momentum, adam_velocity in state:
+            if adam_velocity is not None:
+                left_to_adam.append((gradient, variable))
+                continue
+            self.assign(momentum, gradient + self.momentum * momentum)
+            by_shape[tuple(variable.shape)].append((variable, gradient + self.momentum * momentum))  # Nesterov's
+        super().apply(*map(list, zip(*left_to_adam, strict=True)))
+
+        rate = self.learning_rate
+        for group in by_shape.values():
             variables, directions = zip(*group, strict=True)
             updates = self.zeropower_via_newtonschulz5(ops.stack(directions), self.ns_steps)
             for variable, update in zip(variables, ops.unstack(updates), strict=True):
-                self.assign_sub(variable, self.lr_adjust(self.learning_rate * update))
-
-    def _muon_update_step(self, gradient: Tensor, variable: keras.Variable, lr: Tensor, m: keras.Variable) -> None:
-        self.assign(m, gradient + self.momentum * m)
-        self._waiting[tuple(variable.shape)].append((variable, gradient + self.momentum * m))
+                decayed = variable - variable * self.weight_decay * rate if self.weight_decay else variable
+                self.assign(variable, decayed - self.lr_adjust(rate * update))

@@ -11,6 +11,7 @@ def test_stacked_muon_takes_the_steps_of_keras_muon():
     ends = []
     for kind in (keras.optimizers.Muon, StackedMuon):
         variables, optimizer = [keras.Variable(array) for array in start], kind(0.1, weight_decay=0.05)
+        optimizer.build(variables)
         for step in gradients:
             optimizer.apply([keras.ops.convert_to_tensor(array) for array in step], variables)
         ends.append(np.concatenate([variable.numpy().ravel() for variable in variables]))
