@@ -19,7 +19,6 @@ from typing import Any
 
 from qanet_tf.config.command import run_command
 from qanet_tf.config.cores import cores
-from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import Settings, setting
 from qanet_tf.config.flags import parse_flags
 from qanet_tf.config.settings import DataSettings, DeviceSettings, JobSettings, ModelSettings, TrainSettings
@@ -115,15 +114,12 @@ def measure(flags: Flags, jobs: dict[str, JobSettings], prepared: Path) -> dict[
 def main(flags: Flags) -> None:
     import results
 
-    from qanet_tf.data.prepared import Prepared
     from qanet_tf.storage.outputs import write_json
 
     jobs = jobs_of(flags)
     flags.out_dir.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         prepared = flags.prepared or prepare(flags.data, Path(scratch) / "data")
-        if not all((len((data := Prepared.load(prepared)).dev), data.table.width)):
-            raise UserError("the benchmark needs a dev file and word vectors. Give --dev_file, and not --vectors=none.")
         measured = measure(flags, jobs, prepared)
     write_json(flags.out_dir / "benchmark.json", measured, indent=2)
     print(f"{measured['machine']}\n{results.tables(measured)}")

@@ -13,6 +13,7 @@ import numpy as np
 import workload
 
 from qanet_tf.config.backend import own_process
+from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import Decoding, JobSettings
 from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.prepared import Prepared
@@ -219,7 +220,10 @@ _contender: list[Contender] = []
 
 def create(kind: type[Contender], job: JobSettings, steps: int, questions: int) -> None:
     assert job.prepared
-    _contender.append(kind(job, Prepared.load(job.prepared), steps, questions))
+    data = Prepared.load(job.prepared)
+    if not (len(data.dev) and data.table.width):
+        raise UserError("the benchmark needs a dev file and word vectors. Give --dev_file, and not --vectors=none.")
+    _contender.append(kind(job, data, steps, questions))
 
 
 def call(method: str) -> Any:

@@ -21,12 +21,12 @@ class Block(layers.Layer):
         self.norms = [layers.LayerNormalization(epsilon=1e-6) for _ in range(convs + 2)]
         self.dropout = layers.Dropout(settings.dropout)
 
-    def call(self, x: Tensor, real: Tensor) -> Tensor:
+    def call(self, x: Tensor, mask: Tensor) -> Tensor:
         x += ops.cast(position_encoding(ops.shape(x)[1], x.shape[-1]), x.dtype)
         for norm, conv in zip(self.norms, self.convs, strict=False):
-            x += self.dropout(conv(norm(x) * ops.cast(real[:, :, None], x.dtype)))
+            x += self.dropout(conv(norm(x) * ops.cast(mask[:, :, None], x.dtype)))
         normal = self.norms[-2](x)
-        x += self.dropout(self.attention(normal, normal, attention_mask=real[:, None]))
+        x += self.dropout(self.attention(normal, normal, attention_mask=mask[:, None]))
         return x + self.dropout(self.down(self.up(self.norms[-1](x))))
 
 
@@ -46,25 +46,25 @@ class TextbookQANet(keras.Model):
         self.start, self.end = layers.Dense(1), layers.Dense(1)
 
     def call(self, inputs: list[Tensor]) -> Tensor:
-        context, context_real, question, question_real = inputs
-        c = self.encoder(self.project(self.word_dropout(context)), context_real)
-        q = self.encoder(self.project(self.word_dropout(question)), question_real)
+        context, context_mask, question, question_mask = inputs
+        c = self.encoder(self.project(self.word_dropout(context)), context_mask)
+        q = self.encoder(self.project(self.word_dropout(question)), question_mask)
         similarity = ops.einsum("bcd,bqd->bcq", c * self.product_weight, q)
         similarity += self.context_score(c) + ops.swapaxes(self.question_score(q), 1, 2)
-        rows = ops.softmax(ops.where(question_real[:, None], similarity, -1e4), axis=2)
-        columns = ops.softmax(ops.where(context_real[:, :, None], similarity, -1e4), axis=1)
+        rows = ops.softmax(ops.where(question_mask[:, None], similarity, -1e4), axis=2)
+        columns = ops.softmax(ops.where(context_mask[:, :, None], similarity, -1e4), axis=1)
         a, b = rows @ q, rows @ (ops.swapaxes(columns, 1, 2) @ c)
         x, passes = self.fuse(ops.concatenate([c, a, c * a, c * b], axis=-1)), []
         for _ in range(3):
             for block in self.blocks:
-                x = block(x, context_real)
+                x = block(x, context_mask)
             passes.append(x)
         start, end = self.start(ops.concatenate(passes[:2], axis=-1)), self.end(ops.concatenate(passes[::2], axis=-1))
-        return ops.where(context_real[:, None], ops.swapaxes(ops.concatenate([start, end], axis=-1), 1, 2), -1e4)
+        return ops.where(context_mask[:, None], ops.swapaxes(ops.concatenate([start, end], axis=-1), 1, 2), -1e4)
 
 
 def padded(texts: list[np.ndarray], multiple: int) -> list[Any]:
-    """Vectors [B, T, width] padded to the longest text, and which of them are real."""
+    """Vectors [B, T, width] padded to the longest text, and their mask."""
     lengths = np.array([len(text) for text in texts])
     size = -(-lengths.max() // multiple) * multiple
     return [

@@ -1,6 +1,7 @@
 """The examples that every contender is timed on, and the arithmetic that they call for."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -45,16 +46,19 @@ def forward_flops(settings: ModelSettings, shapes: dict[str, Sequence[int]], c: 
     The character CNN is left out: it runs once for each distinct word, so it has no cost per example.
     """
     c, q, conv = c.astype(float), q.astype(float), settings.encoder == "conv"
-    uses = {  # the tokens that pass through each weight; the first prefix that fits counts
+    passes = 3 if conv and not settings.one_pass else 1  # of the model encoder
+    uses = {  # the tokens that pass through each weight; the first pattern that fits the start of its name counts
         **dict.fromkeys(["embed/chars", "embed/word_embedding", "embed/place_embedding", "attend/gate"], 0 * c),
         **dict.fromkeys(["embed/align", "attend/coattention/"], q),
+        "embed/layout": c,
+        "model/encoder/.*/reread/(keys|values)": q * passes,
         **dict.fromkeys(["embed", "encode"], c + q),
-        "model/encoder": c * (3 if conv else 1),
+        "model/encoder": c * passes,
         "point/iterate": c * settings.decoder_steps,
         "": c,
     }
     total = sum(
-        np.prod(shape) * next(tokens for prefix, tokens in uses.items() if name.startswith(prefix))
+        np.prod(shape) * next(tokens for pattern, tokens in uses.items() if re.match(pattern, name))
         for name, shape in shapes.items()
         if len(shape) > 1 and not name.endswith("bias")
     )
@@ -65,6 +69,9 @@ def forward_flops(settings: ModelSettings, shapes: dict[str, Sequence[int]], c: 
     )
     pairs += 2 * c * c * settings.self_attention
     if conv:
-        blocks = settings.encoder_blocks + 3 * settings.model_blocks + settings.coattention + settings.self_attention
+        blocks = (
+            settings.encoder_blocks + passes * settings.model_blocks + settings.coattention + settings.self_attention
+        )
         pairs += 2 * (blocks * c * c + settings.encoder_blocks * q * q)
+        pairs += 2 * c * q * passes * settings.model_blocks * bool(settings.question_heads)
     return 2 * float(np.sum(total + pairs * settings.encoded_width))

@@ -19,6 +19,17 @@ def test_the_arithmetic_of_a_small_qanet_equals_a_count_by_hand():
     assert workload.forward_flops(network.settings, shapes, np.array([c]), np.array([q])) == 2 * by_hand
 
 
+def test_one_pass_counts_the_model_encoder_once_with_its_attention_to_the_question():
+    def multiply_adds(*flags):
+        network = new_network(job_of("--width=8", "--no_conv", *flags).model, random_table(["a"]), has_null=False)
+        shapes = {name: variable.shape for name, variable in network.named_variables().items()}
+        return workload.forward_flops(network.settings, shapes, np.array([c]), np.array([q])) / 2
+
+    c, q, d = 20, 5, 8
+    one, two = (multiply_adds("--one_pass", "--question_heads=2", f"--model_blocks={n}") for n in (1, 2))
+    assert two - one == c * (6 * d * d + 2 * c * d) + (2 * c + 2 * q) * d * d + 2 * c * q * d
+
+
 def test_the_sweep_reads_contexts_of_the_stated_length():
     dev = corpus_of(*((f"Which {n}?", f"word{n} " * 300) for n in range(30)))
     for length in workload.SWEEP_LENGTHS:
