@@ -15,13 +15,9 @@ _ARTICLES = re.compile(r"\b(?:an?|the)\b")
 
 # Training scores the same gold answers, and mostly the same predictions, again and again.
 @functools.lru_cache(maxsize=1 << 16)
-def _words(text: str) -> tuple[str, ...]:
+def normalized_words(text: str) -> tuple[str, ...]:
+    """The form in which answers are compared: lower case, no ASCII punctuation and no articles."""
     return tuple(_ARTICLES.sub(" ", _PUNCTUATION.sub("", text.lower())).split())
-
-
-def normalize(text: str) -> str:
-    """The form in which answers are compared: lower case, no ASCII punctuation, no articles, single spaces."""
-    return " ".join(_words(text))
 
 
 def _f1(predicted: tuple[str, ...], gold: tuple[str, ...]) -> float:
@@ -35,8 +31,8 @@ def exact_and_f1(prediction: str, answers: Sequence[str], *, v1: bool = False) -
     The scripts disagree on a gold answer that normalises to nothing, such as ".". The 2.0 script drops it, or else
     abstaining would match it. The 1.1 script (`v1`) keeps it: it can be matched exactly, but has no words to earn F1.
     """
-    predicted = _words(prediction)
-    golds = {words for words in map(_words, answers) if words or v1} or {()}
+    predicted = normalized_words(prediction)
+    golds = {words for words in map(normalized_words, answers) if words or v1} or {()}
     if predicted in golds:
         return 1.0, 0.0 if v1 and not predicted else 1.0
     return 0.0, max(_f1(predicted, gold) for gold in golds)

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from qanet_tf.formats.examples import Example
-from qanet_tf.scoring.metrics import exact_and_f1, normalize, score
+from qanet_tf.scoring.metrics import exact_and_f1, normalized_words, score
 
 BERT = {
     "exact": 78.74168280973637,
@@ -56,7 +56,7 @@ def test_scores_equal_the_official_scripts(real_data, data, system, published):
     ],
 )
 def test_normalize_drops_case_articles_and_ascii_punctuation(text, expected):
-    assert normalize(text) == expected
+    assert " ".join(normalized_words(text)) == expected
 
 
 @pytest.mark.parametrize(
