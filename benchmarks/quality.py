@@ -4,7 +4,6 @@ Measure what F1 on paragraphs leaves out: the calibration of a reader's best ans
 with text of another article, and its F1 when each paragraph is hidden among others. With --data, also its F1 on
 other kinds of text, and what it loses when questions and texts are restyled. Prints one JSON object of percentages."""
 
-import dataclasses
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,8 +52,7 @@ def marks(examples: list[Example], answers: list[Answer]) -> np.ndarray:
 
 def off_squad(data: Path, flags: Flags) -> dict[str, dict[str, float]]:
     """These are measured always answering, as DistilBERT does."""
-    always = dataclasses.replace(flags.reader.decoding, abstain=False, threshold=None)
-    answer = answerer(Reader.of(dataclasses.replace(flags.reader, decoding=always)))
+    answer = answerer(Reader.load(flags.reader.model, abstain=False))
     tables = {
         "f1_by_set": f1_by_set(answer, data, flags.set_questions),
         "f1_lost_when": f1_lost_by_style(answer, flags.dev_file, flags.questions),

@@ -38,7 +38,7 @@ class Flags(Settings):
         from qanet_tf.runs.folder import RunFolder
 
         folder = RunFolder.open(Path(values["init_from"]).expanduser())
-        card, defaults = folder.model_card(), {"language": folder.language}
+        card, defaults = folder.model_card(), dict[str, Any](language=folder.language)
         if has_recipe:
             return defaults
         model = dataclasses.asdict(card.settings)

@@ -139,7 +139,7 @@ def table(values: Values) -> Example:
 
 def _fields(values: Values) -> list[Field]:
     """Half have made-up keys, so that a reader learns to match any. Some come twice, told apart by one word."""
-    random, fields = values.random, {}
+    random, fields = values.random, dict[str, Field]()
     for known in random.sample(FIELDS, random.randint(2, 11)):
         field = known if random.random() < 0.55 else Field(values("Noun"), known.kind, [])
         if random.random() < 0.15:

@@ -51,10 +51,9 @@ def _find_lines(text: str, starts: np.ndarray, gaps: np.ndarray, marks: np.ndarr
         for start, line in zip(line_starts, lines, strict=True):
             if mark := _MARK.match(line):
                 marks[slice(*starts.searchsorted([start, start + mark.end(1)]))] = 1
-    if breaks and len(starts):
-        positions, kinds_found = np.transpose(breaks)
-        tokens = starts.searchsorted(positions)
-        gaps[tokens[tokens < len(starts)]] = kinds_found[tokens < len(starts)]
+    tokens = starts.searchsorted(np.array([position for position, _ in breaks], int))
+    inside = tokens < len(starts)
+    gaps[tokens[inside]] = np.array([kind for _, kind in breaks], np.uint8)[inside]
 
 
 def _paragraphs(text: str) -> Iterator[tuple[Sequence[int], Sequence[str]]]:

@@ -3,6 +3,7 @@
 import bisect
 import functools
 import itertools
+import os
 import re
 import threading
 import unicodedata
@@ -30,6 +31,13 @@ _ENGLISH = re.compile(
 _PIECE = re.compile(rf"[A-Za-z]+|'s|{_NUMBER}|.")
 # Typesetters' soft hyphens and ligatures. NFKC would also change signs that mean something, such as ² and ½.
 _TYPESET = {0xAD: ""} | {point: unicodedata.normalize("NFKC", chr(point)) for point in range(0xFB00, 0xFB07)}
+
+# A fork waits for it, so that no child inherits spaCy in the middle of another thread's text.
+_SPACY_LOCK = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_SPACY_LOCK.acquire, after_in_parent=_SPACY_LOCK.release, after_in_child=_SPACY_LOCK.release
+    )
 
 Cuts = tuple[tuple[int, int], ...]
 
@@ -67,7 +75,7 @@ class Tokenizer:
             # Nothing reads the attributes that it would compute for each word.
             pipeline.vocab.lex_attr_getters = {}  # type: ignore[attr-defined]
         self._obvious = functools.lru_cache(1 << 15)(self._cut)
-        self._is_english, self._lock = language == "en", threading.Lock()
+        self._is_english = language == "en"
 
     def __call__(self, texts: Sequence[str]) -> Texts:
         run_ids: dict[str, int] = defaultdict(itertools.count().__next__)
@@ -98,7 +106,7 @@ class Tokenizer:
         for at in range(0, len(others), _BLOCK):
             block = others[at : at + _BLOCK]
             # In a memory zone, spaCy forgets the words that it meets, so a long-lived Reader does not grow.
-            with self._lock, self._vocab.memory_zone():
+            with _SPACY_LOCK, self._vocab.memory_zone():
                 doc = self._spacy("\n".join(runs[index] for index in block))
                 tokens: Any = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).tolist()
             bases = [0, *itertools.accumulate(len(runs[index]) + 1 for index in block)]

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from qanet_tf.data.soft_labels import SoftLabels
 from qanet_tf.data.windows import soft_targets
 from qanet_tf.formats.examples import Example
+from qanet_tf.teaching import writer
 from qanet_tf.teaching.teachers import teach
 from qanet_tf.training.losses import GUESS_WEIGHT, soft_label_loss, span_loss
 from tests.layers.formulas import softmax
@@ -109,3 +111,36 @@ def test_earlier_lessons_are_kept_and_only_new_questions_are_taught(qanet, train
 
 def test_a_file_that_holds_no_lessons_is_refused(qanet, tiny, sample, tmp_path):
     assert_refused(qanet(*tiny, f"--lessons={sample}/dev.json", f"--out_dir={tmp_path}"), "qanet teach")
+
+
+def test_questions_are_written_about_documents_and_rows_of_text(qanet, trained, tmp_path, monkeypatch):
+    class Asks:
+        """Stands in for the writer, whose own tests need a download. It asks the same of each paragraph."""
+
+        def __init__(self, name, seed):
+            self.learn = lambda examples, epochs: None
+
+        def write(self, examples, count):
+            return {Example("", f"{e.article}?", e.context): slice(0, None) for e in examples}
+
+    monkeypatch.setattr(writer, "Writer", Asks)
+    (tmp_path / "labelled.csv").write_text(f"question,context,answer\nmill?,{TEXT},Ada Finch")
+    (tmp_path / "ford.md").write_text("The **ford** is shallow.")
+    (tmp_path / "rows.jsonl").write_text(
+        "".join(json.dumps({"title": t, "context": TEXT}) + "\n" for t in ("mill", "Ada"))
+    )
+    command = "teach", f"--train_files={tmp_path}/labelled.csv", f"--teacher={trained}", f"--output={tmp_path}/lessons"
+    texts = f"--text_files={tmp_path}/ford.md,{tmp_path}/rows.jsonl"
+    assert "3 new lessons, 2 of them on written" in qanet(*command, texts, "--questions=3")[2]
+    taught = [(e.question, e.context) for e in SoftLabels.load(tmp_path / "lessons").examples]
+    assert taught == [("mill?", TEXT), ("Ada?", TEXT), ("ford?", "The ford is shallow.")]
+    assert_refused(qanet(*command, texts), "--questions")
+
+
+def test_a_released_lessons_file_opens_whole():
+    lessons = SoftLabels.load(Path(__file__).parents[1] / "released" / "lessons1.npz")
+    assert [(e.question, e.context) for e in lessons.examples] == [(e.question, TEXT) for e in EXAMPLES]
+    for ours, saved in zip(
+        SoftLabels.of(EXAMPLES, PLACES, CHANCES, np.full(3, 0.2)).arrays, lessons.arrays, strict=True
+    ):
+        np.testing.assert_array_equal(saved, ours)
