@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from qanet_tf import Answer, Reader
 from tests.support import QUESTION, STORY, assert_refused, load, run_process
 
 
@@ -50,10 +51,9 @@ def test_ask_gives_offsets_into_the_file_as_it_is(qanet, trained, tmp_path):
     assert answers[0]["answer"] == "Tressany"
 
 
-def test_ask_sends_no_control_character_to_the_terminal(qanet, trained):
-    _, out, _ = qanet("ask", f"--model={trained}", "--question=Who?", "--context=a\x1b[2Jb\nc", "--length_penalty=-10")
-    assert "a [2Jb c\n" in out
-    assert "\x1b" not in out
+def test_ask_sends_no_control_character_to_the_terminal(qanet, monkeypatch):
+    monkeypatch.setattr(Reader, "top_answers", lambda self, question, text, k: [Answer(text, 0, len(text), 1, 0)])
+    assert qanet("ask", "--question=Who?", "--context=a\x1b[2Jb\nc")[1] == "a [2Jb c\n"
 
 
 @pytest.mark.parametrize(
