@@ -1,4 +1,4 @@
-"""usage: python -m benchmarks.search --dev_file=dev-v1.1.json --filler_file=train-v1.1.json [--check_files=A,B]
+"""usage: python benchmarks/search.py --dev_file=dev-v1.1.json --filler_file=train-v1.1.json [--check_files=A,B]
 
 Measure search with the dev file's articles as one folder, and no paragraph given. The ranking's weights are fitted on
 the questions of every other article, and the figures come from the questions of the rest. Prints one JSON object,
@@ -15,11 +15,11 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
+from quality import calibration_error, marks
 from scipy.optimize import minimize
 from scipy.special import softmax
 from spacy.lang.en.stop_words import STOP_WORDS
 
-from benchmarks.quality import calibration_error, marks
 from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import REQUIRED, Settings, setting
@@ -152,13 +152,14 @@ def _minimum(loss: Callable[[np.ndarray], float], size: int) -> list[float]:
 
 def measure(reader: Reader, asks: Sequence[Ask], weights: ranking.Weights) -> dict[str, float]:
     """Shares are in percent, and times are for the default of five hits."""
-    rows = []
+    rows, runners_up = [], []
     for question, documents, example in asks:
         wall, cpu = time.perf_counter(), time.process_time()
         hits = search(reader, question, documents, 5, weights)
         times = time.perf_counter() - wall, time.process_time() - cpu
         graded = [exact_and_f1(hit.text, example.answers or ()) for hit in hits] or [(0.0, 0.0)]
         rows.append((*graded[0], max(graded)[0], hits[0].score if hits else 0, bool(hits), *times))
+        runners_up += [(hit.score, right) for hit, (right, _) in zip(hits[1:], graded[1:], strict=True)]
     exact, f1, among_five, scores, answered, walls, cpus = np.array(rows).T
     answers = reader.answer_many((ask.question, ask.example.context) for ask in asks)
     given_exact, given, given_scores = marks([ask.example for ask in asks], answers)
@@ -173,6 +174,7 @@ def measure(reader: Reader, asks: Sequence[Ask], weights: ranking.Weights) -> di
         "mean_score": scores.mean(),
         "calibration_error": calibration_error(scores, exact),
         "calibration_error_right_paragraph": calibration_error(given_scores, given_exact),
+        "calibration_error_runners_up": calibration_error(*np.reshape(runners_up, (-1, 2)).T),
         "no_hit": 1 - answered.mean(),
     }
     seconds = {"ms": walls.mean(), "ms_95th_percentile": np.percentile(walls, 95), "cpu_ms": cpus.mean()}
