@@ -27,6 +27,7 @@ from qanet_tf.layers import (
 )
 from qanet_tf.layers.layer_norm import layer_norm
 from qanet_tf.layers.position_encoding import position_encoding
+from qanet_tf.layers.recurrent import recurrence, with_keras, with_scan
 from tests.layers import formulas as f
 from tests.support import randomise
 
@@ -145,8 +146,10 @@ def test_question_gate():
 
 
 @pytest.mark.parametrize("kind", ["lstm", "gru"])
-def test_bidirectional_rnn(kind):
-    check(BiRNN(5, kind), (C, C_MASK), lambda c, q, w: f.birnn(c, w, kind))
+@pytest.mark.parametrize("how", [with_scan, with_keras])
+def test_bidirectional_rnn(kind, how):
+    with recurrence(how):
+        check(BiRNN(5, kind), (C, C_MASK), lambda c, q, w: f.birnn(c, w, kind))
 
 
 def test_pointer_reads_the_null_logit_from_the_tokens_that_it_points_at():

@@ -79,3 +79,10 @@ def test_kernel_changes_the_embedding_encoder_alone_and_no_conv_removes_every_co
 
     assert kernels("--kernel=3") == [("encode", 3)] * 4 + [("model", 5)] * 2
     assert kernels("--no_conv") == []
+
+
+@pytest.mark.parametrize("flags", MODELS[-2:], ids=lambda flags: flags[0])
+def test_every_layer_takes_the_models_precision_and_the_logits_stay_float32(flags):
+    network = new_network(narrow(*flags, "--decoder_steps=1"), TABLE, has_null=True, dtype="mixed_bfloat16")
+    assert {layer.compute_dtype for layer in network._flatten_layers()} == {"bfloat16"}
+    assert logits(network, WINDOWS).dtype == np.float32
