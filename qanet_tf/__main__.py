@@ -5,7 +5,7 @@
   teach      make lessons from a larger reader, for `train --lessons`
   predict    answer every question of a file
   evaluate   score predictions as the official SQuAD scripts do
-  ask        answer questions about a text
+  ask        answer questions from files, folders or a text
   ensemble   combine runs into one
   report     compare predictions on an HTML page
   compress   make a run smaller and faster
