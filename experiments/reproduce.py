@@ -20,7 +20,7 @@ from qanet_tf.data.corpus import Corpus
 from qanet_tf.data.files import read_examples
 from qanet_tf.reading.reader import Reader
 from qanet_tf.reading.runs import predictions
-from qanet_tf.runs.folder import SUMMARY, ModelCard, RunFolder
+from qanet_tf.runs.folder import ModelCard, RunFolder, is_finished
 from qanet_tf.scoring.metrics import score
 from qanet_tf.storage import downloads
 
@@ -49,7 +49,7 @@ def command(experiment: Experiment, flags: Flags) -> list[str] | None:
         return None
     train, dev = (flags.train2_file, flags.tune2_file) if experiment.squad == 2 else (flags.train_file, flags.dev_file)
     files = {"dev_file": dev, "out_dir": runs / experiment.name}
-    if experiment.members and all((runs / member / SUMMARY).exists() for member in experiment.members):
+    if experiment.members and all(is_finished(runs / member) for member in experiment.members):
         words = ["ensemble", f"--method={experiment.method}"]
         words.append(f"--models={','.join(str(runs / member) for member in experiment.members)}")
     elif flags.scale in experiment.flags:
@@ -96,7 +96,7 @@ def main(flags: Flags) -> None:
         run = flags.out_dir / flags.scale / experiment.name
         log.info("qanet %s", " ".join(words))
         # On a finished run, `train` only checks that these are its flags and its data.
-        if not (experiment.members and (run / SUMMARY).exists()) and not _succeeds(words):
+        if not (experiment.members and is_finished(run)) and not _succeeds(words):
             failed.append(experiment.name)
             continue
         page.update(flags.docs, flags.scale, experiment.name, measure(experiment, run, flags))

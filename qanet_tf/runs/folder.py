@@ -128,6 +128,11 @@ def damage_named(path: Path) -> Iterator[None]:
         raise UserError(f"{path} is damaged: {cause}. Copy it again, or train a new run.") from error
 
 
+def is_finished(path: Path) -> bool:
+    """Training writes a first summary before it converts and scores the run, and removes its checkpoint last."""
+    return (path / SUMMARY).exists() and not (path / CHECKPOINT).exists()
+
+
 def run_path(path: Path | None) -> Path:
     """None is the bundled reader, and so is "bundled", unless a run here has that name."""
     return BUNDLED if path is None or (str(path) == BUNDLED.name and not (path / RUN).exists()) else path

@@ -16,7 +16,7 @@ from qanet_tf.config.errors import UserError
 from qanet_tf.config.settings import MAX_ANSWER_TOKENS, DataSettings, Decoding, JobSettings, TrainSettings
 from qanet_tf.data.corpus import NO_SPAN
 from qanet_tf.data.prepared import Prepared, Sources
-from qanet_tf.runs.folder import CHECKPOINT, RUN, SUMMARY, WEIGHTS, WORDS, ModelCard, RunFolder
+from qanet_tf.runs.folder import CHECKPOINT, RUN, SUMMARY, WEIGHTS, WORDS, ModelCard, RunFolder, is_finished
 from qanet_tf.storage.archive import checksum
 from qanet_tf.storage.cache import digest
 from qanet_tf.storage.outputs import PARTIAL, atomic, remove, write_json
@@ -43,7 +43,7 @@ def train(job: JobSettings, started: float) -> dict[str, Any]:
             log.warning("warning: the dev file is the training file, so its scores show the fit and not the skill.")
         recipe = identity | dataclasses.asdict(job.train) | {"init_from": base and digest(base.path / WEIGHTS)}
         folder = _same_run(job, recipe) if (job.out_dir / RUN).exists() else None
-        if folder and (job.out_dir / SUMMARY).exists() and not (job.out_dir / CHECKPOINT).exists():
+        if folder and is_finished(job.out_dir):
             log.info("%s has already finished.", job.out_dir)
             return folder.summary()
 
