@@ -47,7 +47,8 @@ def split(examples: list[Example], size: int) -> tuple[list[Example], list[Examp
 def fine_tuned(examples: list[Example], folder: Path) -> tuple[Reader, float]:
     """The new reader, and the seconds of the whole command."""
     rows = [
-        dict(question=e.question, context=e.context, answers=e.answers, answer_start=e.answer_start) for e in examples
+        {"question": e.question, "context": e.context, "answers": e.answers, "answer_start": e.answer_start}
+        for e in examples
     ]
     (folder / "mine.json").write_text(json.dumps(rows), encoding="utf-8")
     flags = "--init_from=bundled", f"--train_file={folder / 'mine.json'}", f"--out_dir={folder / 'run'}"

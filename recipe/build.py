@@ -14,8 +14,12 @@ from pathlib import Path
 from qanet_tf.config.command import run_command
 from qanet_tf.config.errors import UserError
 from qanet_tf.config.fields import REQUIRED, Settings, setting
-from qanet_tf.runs.folder import BUNDLED, RunFolder
-from qanet_tf.storage.outputs import atomic
+from qanet_tf.data.files import read_examples
+from qanet_tf.reading.calibration import dev_summary
+from qanet_tf.reading.reader import Reader
+from qanet_tf.runs.folder import BUNDLED, SUMMARY, RunFolder
+from qanet_tf.scoring.metrics import score
+from qanet_tf.storage.outputs import atomic, write_json
 from recipe.questions import REPEATS, write_question_files
 
 log = logging.getLogger("qanet_tf")
@@ -53,9 +57,18 @@ def main(flags: Flags) -> None:
     if not compressed.exists():
         fitted_on = f"--dev_file={data / 'dev-v2.0-rest.json.gz'}", f"--calibration_file={held_out}"
         _qanet("compress", f"--model={trained}", *fitted_on, f"--out_dir={compressed}")
+    _score_in_summary(RunFolder.open(compressed), data / "dev-v1.1.json.gz")
     shutil.rmtree(BUNDLED, ignore_errors=True)
     RunFolder.open(compressed).copy_to(BUNDLED)
     log.info("The reader is in %s. benchmarks/quality.py measures it.", BUNDLED)
+
+
+def _score_in_summary(run: RunFolder, dev_file: Path) -> None:
+    """`compress` scored it on SQuAD 2.0, but an ensemble weighs its members by an F1 that must compare with theirs."""
+    dev = read_examples(dev_file, "answers")
+    answers = Reader(run).answer_many(dev)
+    scores = score(dev, {example.id: answer.text for example, answer in zip(dev, answers, strict=True)})
+    write_json(run.path / SUMMARY, run.summary() | dev_summary(scores), indent=2)
 
 
 def _qanet(*arguments: str) -> None:

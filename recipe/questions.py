@@ -16,6 +16,7 @@ from recipe.values import Values
 REPEATS = {"qamr": 1, "tweetqa": 2, "fairytaleqa": 3, "tydiqa": 3, "nq": 4, "cmuqa": 2}
 HELD_OUT_EVERY = 20  # paragraphs; these calibrate the scores
 FORMS, TABLES, NOTES, CHATS = 22_000, 4_000, 2_500, 7_000
+HELD_OUT_GENERATED = 0.02  # as a share of those
 
 
 def write_question_files(data: Path, folder: Path) -> None:
@@ -27,16 +28,20 @@ def write_question_files(data: Path, folder: Path) -> None:
         held_out += [example for example in examples if example.context in aside]
         kept[name] = [example for example in examples if example.context not in aside]
         _save(folder / f"{name}.jsonl", kept[name])
-    random, sentences = Random(0), kept["qamr"]
-    values = Values(read_examples(data / "train-v1.1.json.gz", "spans"), random)
-    generated = [
-        *(form(values, random.choice(sentences)) for _ in range(FORMS)),
-        *(table(values) for _ in range(TABLES)),
-        *(note(values) for _ in range(NOTES)),
-        *(chat(values, random.sample(sentences, random.randint(1, 3))) for _ in range(CHATS)),
+    values, sentences = Values(read_examples(data / "train-v1.1.json.gz", "spans"), Random(0)), kept["qamr"]
+    _save(folder / "generated.jsonl", _generated(values, sentences, 1))
+    # Their questions often share no word with the text, which must not pass for a clear miss.
+    _save(folder / "held_out.jsonl", held_out + _generated(values, sentences, HELD_OUT_GENERATED))
+
+
+def _generated(values: Values, sentences: list[Example], share: float) -> list[Example]:
+    random, (forms, tables, notes, chats) = values.random, (round(share * n) for n in (FORMS, TABLES, NOTES, CHATS))
+    return [
+        *(form(values, random.choice(sentences)) for _ in range(forms)),
+        *(table(values) for _ in range(tables)),
+        *(note(values) for _ in range(notes)),
+        *(chat(values, random.sample(sentences, random.randint(1, 3))) for _ in range(chats)),
     ]
-    _save(folder / "generated.jsonl", generated)
-    _save(folder / "held_out.jsonl", held_out)
 
 
 def _save(path: Path, examples: Iterable[Example]) -> None:

@@ -86,6 +86,7 @@ class Training:
         try:
             with contextlib.closing(Monitor(folder.path / LOGS, budget)) as monitor:
                 self._loop(folder, budget, evaluator, monitor)
+                monitor.end_bar()
                 budget.check_long_enough()
                 evaluator.keep_if_best(monitor, scored=evaluator.best_f1 > -math.inf)
                 # Without its scores for now, so that the run is usable whatever happens in the conversion.

@@ -64,6 +64,10 @@ class Monitor:
             self._events.write(event.SerializeToString())
         self._events.flush()
 
-    def close(self) -> None:
+    def end_bar(self) -> None:
+        """So that the lines which follow the last step do not run on from it."""
         self._bar.close()
+
+    def close(self) -> None:
+        self.end_bar()
         self._events.close()
