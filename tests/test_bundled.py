@@ -16,6 +16,7 @@ from qanet_tf.scoring.metrics import score
 from tests.support import QUESTION, STORY, assert_refused, command, load, run_process
 
 ELSEWHERE = "The kettle boils at a lower temperature on a mountain, because the air presses less on the water. "
+INVOICE = "INVOICE\nCustomer: Lena Brook\nDate: 3 May 2024\nPhone: (555) 010-4477\nTotal: $1,240.00\n"
 
 
 @pytest.fixture(scope="module")
@@ -37,11 +38,26 @@ print(Reader.load().answer({QUESTION!r}, {STORY!r}).text, {{"tensorflow", "keras
     assert (result.stdout, result.stderr, list(tmp_path.iterdir())) == ("Tressany set()\n", "", [])
 
 
-def test_it_answers_unless_asked_to_abstain_and_its_score_is_low_where_it_should_not(reader):
-    guess = reader.answer(QUESTION, ELSEWHERE)
+def test_it_refuses_clear_misses_unless_told_to_always_answer(reader):
+    assert [reader.answer(QUESTION, text).text for text in (ELSEWHERE, STORY)] == ["", "Tressany"]
+    guess = Reader.load(abstain=False).answer(QUESTION, ELSEWHERE)
     assert guess.text
     assert guess.score < 0.1 < 0.5 < reader.answer(QUESTION, STORY).score
     assert [Reader.load(abstain=True).answer(QUESTION, text).text for text in (ELSEWHERE, STORY)] == ["", "Tressany"]
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "answer"),
+    [
+        ("where do i live", "i live in ghent", "ghent"),
+        ("Who is the customer?", INVOICE, "Lena Brook"),
+        ("phone", INVOICE, "(555) 010-4477"),
+        ("What is the capital of France?", INVOICE, ""),
+        (QUESTION.upper(), STORY, "Tressany"),
+    ],
+)
+def test_it_reads_forms_and_questions_as_people_type_them(reader, question, text, answer):
+    assert reader.answer(question, text).text == answer
 
 
 def test_answers_from_different_texts_sort_by_their_score():
@@ -76,9 +92,7 @@ def test_fine_tuning_needs_no_vectors_and_keeps_what_it_knew(qanet, sample, tmp_
     files = f"--train_file={sample}/train.json", f"--dev_file={sample}/dev.json"
     assert qanet("train", "--init_from=bundled", *files, "--max_steps=15", f"--out_dir={tmp_path}/mine")[0] == 0
     assert load(tmp_path / "mine/summary.json")["dev_f1"] >= before
-    guess = Reader.load(tmp_path / "mine").answer(QUESTION, ELSEWHERE)
-    assert guess.text
-    assert guess.score < 0.1
+    assert not Reader.load(tmp_path / "mine").answer(QUESTION, ELSEWHERE)
 
 
 def test_ask_takes_the_text_from_a_pipe():

@@ -1,3 +1,4 @@
+import re
 import unicodedata
 
 import numpy as np
@@ -30,7 +31,8 @@ def test_tokens_are_ordered_slices_that_leave_out_nothing_visible(language, text
         at, gaps = 0, ""
         for word, (start, end) in zip(tokens.ids[low:high], tokens.offsets[low:high], strict=True):
             assert at <= start < end
-            assert tokens.words[word] == unicodedata.normalize("NFC", text[start:end])
+            if not re.search("[\u00ad\ufb00-\ufb06]", text[start:end]):  # test_layout.py has those
+                assert tokens.words[word] == unicodedata.normalize("NFC", text[start:end])
             at, gaps = end, gaps + text[at:start]
         assert all(c.isspace() or unicodedata.category(c) in ("Cc", "Cf", "Cs") for c in gaps + text[at:])
 
