@@ -59,7 +59,7 @@ def batch_tokens(model: Any) -> int:
 def padded(rows: list[Any], filler: int) -> np.ndarray:
     """[B, T] with T a multiple of 8, which GPUs like."""
     lengths = np.array([len(row) for row in rows])
-    real = np.arange(-(-lengths.max() // 8) * 8) < lengths[:, None]
-    array = np.full(real.shape, filler)
-    array[real] = np.concatenate(rows)
+    mask = np.arange(-(-lengths.max() // 8) * 8) < lengths[:, None]
+    array = np.full(mask.shape, filler)
+    array[mask] = np.concatenate(rows)
     return array
