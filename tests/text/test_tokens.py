@@ -1,4 +1,3 @@
-import re
 import unicodedata
 
 import numpy as np
@@ -14,6 +13,7 @@ from qanet_tf.text.tokens import Tokenizer
 from tests.support import corpus_of, tokenizer
 
 AWKWARD = "ab. ,'-1\n\r\t\u00a0\u2003\u200b\ufeff\x00\ud800é\u0301👩\u200d🔬中ب"
+TYPESET = str.maketrans({"\u00ad": "", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})
 TEXTS = st.text(st.sampled_from(AWKWARD) | st.characters(), max_size=40)
 
 
@@ -31,8 +31,8 @@ def test_tokens_are_ordered_slices_that_leave_out_nothing_visible(language, text
         at, gaps = 0, ""
         for word, (start, end) in zip(tokens.ids[low:high], tokens.offsets[low:high], strict=True):
             assert at <= start < end
-            if not re.search("[\u00ad\ufb00-\ufb06]", text[start:end]):  # test_layout.py has those
-                assert tokens.words[word] == unicodedata.normalize("NFC", text[start:end])
+            spelled_out = text[start:end].translate(TYPESET) or text[start:end]
+            assert tokens.words[word] == unicodedata.normalize("NFC", spelled_out)
             at, gaps = end, gaps + text[at:start]
         assert all(c.isspace() or unicodedata.category(c) in ("Cc", "Cf", "Cs") for c in gaps + text[at:])
 
