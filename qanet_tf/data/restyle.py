@@ -21,9 +21,10 @@ def restyled(examples: Sequence[Example], share: float) -> Iterator[tuple[Exampl
         if random.random() < share:
             example = with_question(example, _draw(QUESTION_STYLES, random)(example.question, random))
         edits = list(_draw(TEXT_STYLES, random)(example.context, random)) if random.random() < share else []
-        if edits and is_blank(edited(example.context, edits)):
-            edits = []
-        yield with_edits(example, edits) if edits else example, edits
+        if edits and not is_blank((changed := with_edits(example, edits)).context):
+            yield changed, edits
+        else:
+            yield example, []
 
 
 def with_question(example: Example, question: str) -> Example:

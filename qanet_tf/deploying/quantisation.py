@@ -16,10 +16,8 @@ RANGE_WINDOWS = 128  # whose activations give the ranges
 
 def save_8_bit_graph(folder: RunFolder, network: Network, corpus: Corpus) -> None:
     """`network` has the folder's weights, and `corpus` is like the text that it will read."""
-    batcher, windows = (
-        Batcher(corpus, network.table, network.settings),
-        cover(corpus.lengths_to_read, network.settings.window),
-    )
+    batcher = Batcher(corpus, network.table, network.settings)
+    windows = cover(corpus.lengths_to_read, network.settings.window)
     # Each question counts alike, or one long text would give all the ranges.
     chances = 1 / np.bincount(windows[:, EXAMPLE])[windows[:, EXAMPLE]]
     chosen = np.random.default_rng(0).choice(windows, min(RANGE_WINDOWS, len(windows)), False, chances / chances.sum())
